@@ -103,7 +103,7 @@ def test_a_persons_edit_between_read_and_push_stands(fake, shop, run_day):
             node.bid = 333 * CENT
 
     second_read = on_call(2, edit)
-    fake.before_search = lambda query: query.resource == "ad_group_criterion" and second_read()
+    fake.before_search = lambda query: query.reads_trees and second_read()
     run = run_day()
     assert run.applied and run.deferred
     assert {shop.group.criteria[node.id].bid for node in leaves[::2]} == {333 * CENT}

@@ -4,8 +4,9 @@ import time
 import pytest
 
 from shopbid.errors import PlatformError, StoreError
+from shopbid_adapters.google_ads.account import _QUERIES_PER_CYCLE
 from shopbid_adapters.google_ads.ledger import Ledger
-from tests.google_ads.driving import CENT, TODAY, changes_for, connect, outcomes, push
+from tests.google_ads.driving import CENT, TODAY, changes_for, connect, cycle, outcomes, push
 from tests.google_ads.fake.account import OTHER, leaf, product, split
 
 HOUR = 3600
@@ -90,6 +91,14 @@ def test_a_rollback_uses_the_reserve_and_exports_the_rest(fake, tmp_path):
     }
     assert adapter.account().changes_allowed == 0
     assert fake.busiest_day <= 400
+
+
+def test_a_cycle_reads_no_more_than_is_held_back_for_it(fake, tmp_path):
+    campaign = fake.account.add_campaign("Shop", [product("a")], leaf(CENT))
+    fake.account.add_ad_group(campaign, leaf(CENT))
+    cycle(fake.write_config(tmp_path, mode="dry-run"), TODAY)
+    reads = [query for query in fake.queries if query.resource != "shopping_product"]
+    assert len(reads) == 13 < _QUERIES_PER_CYCLE
 
 
 def test_standard_access_has_no_quota(fake, tmp_path):

@@ -17,6 +17,7 @@ from shopbid_adapters.google_ads.api import EVERYTHING, Api
 from shopbid_adapters.google_ads.campaigns import AdGroup, Campaign, in_scope, read_ad_groups, read_campaigns
 from shopbid_adapters.google_ads.catalog import read_products
 from shopbid_adapters.google_ads.leftovers import export_leftovers
+from shopbid_adapters.google_ads.modifiers import Modifiers, read_modifiers
 from shopbid_adapters.google_ads.offers import Offers, read_offers
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
 from shopbid_adapters.google_ads.push import Push
@@ -29,8 +30,8 @@ from shopbid_adapters.google_ads.version import API_END
 log = structlog.get_logger()
 
 _USUAL_WINDOW_DAYS = 30
-# Besides one for each campaign's products.
-_QUERIES_PER_CYCLE = 12
+# Besides one for each campaign's products. A cycle usually makes 13.
+_QUERIES_PER_CYCLE = 14
 # An estimate of what splits and the reads between requests take from the changes.
 _PUSH_OVERHEAD = 0.01
 
@@ -79,6 +80,10 @@ class AccountView:
     def _offers(self) -> dict[int, Offers]:
         rates = {**self._options.exchange_rates, self._customer["currency"]: 1.0}
         return {campaign.id: read_offers(self._api, campaign.id, rates) for campaign in self._scope}
+
+    @cached_property
+    def modifiers(self) -> Modifiers:
+        return read_modifiers(self._api, self.ad_groups)
 
     def facts(self) -> Account:
         currency, zone = self._customer["currency"], self._customer["zone"]
@@ -140,6 +145,7 @@ class AccountView:
         except InputError:
             return  # Reading the catalogue raises it again, after the campaigns have been listed.
         yield from findings.product_findings(self.products(today))
+        yield from findings.modifier_findings(self.modifiers, self.ad_groups)
         yield from (Finding("error", problem) for problem in self._missing_rates())
         yield from findings.traffic_findings(self._api, scope, today)
         if budget := self._options.daily_operations:

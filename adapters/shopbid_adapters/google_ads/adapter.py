@@ -41,7 +41,9 @@ class GoogleAdsAdapter:
         return self.view.reports(first, last)
 
     def live_bids(self, today: date) -> pd.DataFrame:
-        return self.view.products(today)[_LIVE_BID_COLUMNS]
+        by_placement = {str(group_id): factor for group_id, factor in self.view.modifiers.largest.items()}
+        bids = self.view.products(today)[_LIVE_BID_COLUMNS]
+        return bids.assign(modifier=bids["placement"].map(by_placement).astype(float))
 
     def push(self, today: date, changes: pd.DataFrame, *, urgent: bool = False) -> Iterator[PushBatch]:
         view, self._view = self.view, None

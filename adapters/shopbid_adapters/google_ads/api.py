@@ -1,7 +1,8 @@
 """The two calls that the adapter makes, each counted, under a deadline, and with sorted errors."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -74,14 +75,9 @@ class Api:
         return pa.Table.from_batches(batches or [read(Batch())]).to_pandas()
 
     def optional_table(self, resource: str, columns: Mapping[str, str], where: str) -> pd.DataFrame | None:
-        """None where Google refuses the query or cannot answer it, while other queries may still work."""
-        try:
+        with unless_refused(resource):
             return self.table(resource, columns, where)
-        except PlatformError as error:
-            if type(error) in (CredentialsError, QuotaSpentError):
-                raise
-            log.warning("optional_query_failed", resource=resource, error=str(error))
-            return None
+        return None
 
     def mutate(self, operations: Sequence[Any]) -> None:
         """One transaction on one ad group's tree. Not retried: the caller must read the tree first."""
@@ -104,6 +100,17 @@ class Api:
         if type(fault) is CredentialsError:
             self._login.refresh()  # Raises the plainer error if the grant itself has died.
         raise fault
+
+
+@contextmanager
+def unless_refused(resource: str) -> Iterator[None]:
+    """Leaves the block where Google refuses its query or cannot answer it, while others may still work."""
+    try:
+        yield
+    except PlatformError as error:
+        if type(error) in (CredentialsError, QuotaSpentError):
+            raise
+        log.warning("optional_query_failed", resource=resource, error=str(error))
 
 
 def retrying(work: Callable[[], Result]) -> Result:

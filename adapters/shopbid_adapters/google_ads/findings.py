@@ -1,6 +1,6 @@
 """What `shopbid check` says about a Google Ads account."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 import pandas as pd
@@ -8,7 +8,8 @@ import pandas as pd
 from shopbid.contracts.adapter import Finding
 from shopbid_adapters.google_ads import matching
 from shopbid_adapters.google_ads.api import Api
-from shopbid_adapters.google_ads.campaigns import Campaign
+from shopbid_adapters.google_ads.campaigns import AdGroup, Campaign
+from shopbid_adapters.google_ads.modifiers import Modifiers
 from shopbid_adapters.google_ads.reports import (
     RECENT_DAYS,
     read_budget_limited,
@@ -65,6 +66,22 @@ def product_findings(products: pd.DataFrame) -> Iterator[Finding]:
     for reason, advice in _BLOCKED_ADVICE.items():
         if count := counts.get(reason, 0):
             yield Finding("warning", f"{count:,} products {advice}")
+
+
+def modifier_findings(modifiers: Modifiers, groups: Mapping[int, AdGroup]) -> Iterator[Finding]:
+    if not modifiers.complete:
+        yield Finding(
+            "warning", "some bid modifiers could not be read, so a click may cost over limits.max_bid"
+        )
+    largest = pd.Series(modifiers.largest, dtype=float)
+    for name, factor in (
+        largest[largest > 1].groupby(lambda group_id: groups[group_id].campaign.name).max().items()
+    ):
+        yield Finding(
+            "warning",
+            f"the modifiers of campaign {name!r} multiply a bid by up to {factor:.3g}; "
+            "its bids stay that far below limits.max_bid",
+        )
 
 
 def traffic_findings(api: Api, campaigns: Sequence[Campaign], today: date) -> Iterator[Finding]:

@@ -102,6 +102,7 @@ class Adapter(Protocol):
         Optional columns:
         - `own` (True): False where the product only inherits a group's bid.
         - `blocked` (""): a short reason why no bid may be pushed, such as `excluded`.
+        - `modifier` (1.0): the largest factor by which the platform can multiply the bid; at least 1.
         - `unchanged_since` (NaT): the bid has stood since this day, so what was pushed from that day on
           never reached the platform.
         """

@@ -58,6 +58,17 @@ class Criterion:
 
 
 @dataclass
+class Modifier:
+    """A criterion of a campaign or an ad group. A `factor` of None leaves the field unset."""
+
+    type: str
+    factor: float | None
+    device: str | None = None
+    negative: bool = False
+    status: str = "ENABLED"
+
+
+@dataclass
 class Campaign:
     id: int
     name: str
@@ -68,13 +79,14 @@ class Campaign:
     status_reasons: tuple = ()
     budget_lost_share: dict = field(default_factory=dict)
     """By date."""
+    modifiers: list = field(default_factory=list)
 
 
 class AdGroup:
     def __init__(self, ad_group_id, campaign, tree):
         self.id, self.campaign, self.name = ad_group_id, campaign, f"Group {ad_group_id}"
         self.status, self.default_bid = "ENABLED", 10_000
-        self.criteria = {}
+        self.criteria, self.modifiers = {}, []
         self.new_ids = count(1000)
         if tree is not None:
             self._plant(tree, None, None, None)

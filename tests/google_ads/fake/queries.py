@@ -8,13 +8,15 @@ from tests.google_ads.fake.wire import CASE_VALUES, Refusal, Row, SearchResponse
 
 _QUERY = re.compile(r"SELECT (.+) FROM (\w+)(?: WHERE (.+))?")
 _CONDITION = re.compile(
-    r"([\w.]+) (?:(=|!=) '([^']*)'|IN \(([\d, ]+)\)|BETWEEN '([\d-]+)' AND '([\d-]+)')(?: AND |$)"
+    r"([\w.]+) (?:(=|!=) ('[^']*'|TRUE|FALSE)|IN \(([\d, ]+)\)|BETWEEN '([\d-]+)' AND '([\d-]+)')(?: AND |$)"
 )
 # Whose fields a query may name besides the resource's own.
 _RELATED = {
     "campaign": {"segments", "metrics"},
     "ad_group": {"campaign"},
+    "ad_group_bid_modifier": {"campaign", "ad_group"},
     "ad_group_criterion": {"campaign", "ad_group"},
+    "campaign_criterion": {"campaign"},
     "shopping_performance_view": {"segments", "metrics", "campaign", "ad_group"},
 }
 _REPORT_METRICS = ("impressions", "clicks", "cost_micros", "conversions", "conversions_value")
@@ -37,6 +39,14 @@ class Query:
         segmenting = self.resource in ("shopping_performance_view", "shopping_product")
         if segmenting and self.filters.keys() - {"segments.date", *self.fields}:
             raise Refusal("query_error.EXPECTED_REFERENCED_FIELD_IN_SELECT_CLAUSE")
+
+    @property
+    def reads_modifiers(self):
+        return f"{self.resource}.bid_modifier" in self.fields
+
+    @property
+    def reads_trees(self):
+        return self.resource == "ad_group_criterion" and not self.reads_modifiers
 
     def accepts(self, row):
         return all(test(str(row[name])) for name, test in self.filters.items() if name in row)
@@ -90,7 +100,8 @@ def _steps(name):
 
 def _test(operator, text, ids, first, last):
     if operator:
-        return lambda value: (value == text) == (operator == "=")
+        wanted = text[1:-1] if text.startswith("'") else text.title()
+        return lambda value: (value == wanted) == (operator == "=")
     if ids:
         return set(ids.split(", ")).__contains__
     return lambda value: first <= value <= last
@@ -136,9 +147,33 @@ def _ad_groups(account, query):
         )
 
 
-def _criteria(account, query, bare_others):
+def _modifier_fields(resource, modifier):
+    fields = {"type": modifier.type, "status": modifier.status, "negative": modifier.negative}
+    optional = {"bid_modifier": modifier.factor, "device.type": modifier.device}
+    fields |= {name: value for name, value in optional.items() if value is not None}
+    return _prefixed(resource, **fields)
+
+
+def _campaign_criteria(account, query):
+    for campaign in account.campaigns.values():
+        for modifier in campaign.modifiers:
+            yield {"campaign.id": campaign.id} | _modifier_fields("campaign_criterion", modifier)
+
+
+def _ad_group_modifiers(account, query):
+    """An ad group's devices are a resource of their own; its other modifiers sit on criteria."""
     for group in account.ad_groups.values():
-        if not query.accepts({"ad_group.id": group.id, "ad_group.status": group.status}):
+        owners = {"campaign.id": group.campaign.id, "ad_group.id": group.id}
+        for modifier in group.modifiers:
+            if (modifier.type == "DEVICE") == (query.resource == "ad_group_bid_modifier"):
+                yield owners | _modifier_fields(query.resource, modifier)
+
+
+def _criteria(account, query, bare_others):
+    yield from _ad_group_modifiers(account, query)
+    for group in account.ad_groups.values():
+        known = {"ad_group.id": group.id, "ad_group.status": group.status}
+        if not query.accepts(known | {"ad_group_criterion.type": "LISTING_GROUP"}):
             continue
         prefix = f"customers/{CUSTOMER_ID}/adGroupCriteria/{group.id}~"
         # Children first: Google promises no order.
@@ -234,7 +269,9 @@ def _categories(account, query):
 
 _SOURCES = {
     "ad_group": _ad_groups,
+    "ad_group_bid_modifier": _ad_group_modifiers,
     "campaign": _campaigns,
+    "campaign_criterion": _campaign_criteria,
     "conversion_action": _conversion_actions,
     "currency_constant": _currency,
     "customer": _customer,

@@ -81,7 +81,7 @@ class FakeGoogleAds:
         self.bare_others = False
         self.batch_size = 10_000
         self.canned = {}
-        """Serialised batches by resource, sent instead of an answer."""
+        """Serialised batches by resource, sent instead of an answer, except to a query for modifiers."""
 
         self.queries, self.mutates, self.headers, self.token_requests = [], [], {}, 0
         self.busiest_day = 0
@@ -176,9 +176,8 @@ class FakeGoogleAds:
             self.queries.append(query)
             self.before_search(query)
             with self._lock:
-                batches = self.canned.get(query.resource) or answer(
-                    self.account, query, self.batch_size, self.bare_others
-                )
+                canned = not query.reads_modifiers and self.canned.get(query.resource)
+                batches = canned or answer(self.account, query, self.batch_size, self.bare_others)
             for batch in batches:
                 yield batch
                 self.after_batch(query)
