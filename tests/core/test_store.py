@@ -3,13 +3,18 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pytest
 
 from shopbid.config.loader import load_config
+from shopbid.config.models import Limits
+from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.run import run_cycle
+from shopbid.cycle.session import open_session
 from shopbid.runs import Status
-from shopbid.store.database import locked
+from shopbid.store.backup import back_up
+from shopbid.store.database import Database, locked
 from tests.core.scripted import day
 
 
@@ -70,11 +75,16 @@ def test_a_cycle_cannot_go_back_in_time(stage, state):
     assert failed_untouched(stage, stage.run(-1), "already records")
 
 
-def test_a_clock_that_ran_ahead_changes_no_bid_and_does_no_lasting_harm(stage, state, monkeypatch):
-    def run_by_the_clock(today):
+@pytest.fixture
+def run_by_the_clock(stage, monkeypatch):
+    def run(today):
         monkeypatch.setattr("shopbid.cycle.session.Session.today", lambda *_: today)
         return run_cycle(load_config(stage.path))
 
+    return run
+
+
+def test_a_clock_that_ran_ahead_changes_no_bid_and_does_no_lasting_harm(stage, state, run_by_the_clock):
     assert run_by_the_clock(date(2026, 9, 1)).status == Status.HELD
     assert run_by_the_clock(day(1)).status == Status.DONE
     assert stage.bids["17"] == 0.5
@@ -87,3 +97,137 @@ def test_a_backup_restores_to_the_same_next_plan(stage, state, cli):
     (stage.folder / "copy").rename(state)
     run = stage.run(1)
     assert (run.id, run.edit_count, stage.records[-1].history.bids[-1, 0]) == (2, 0, pytest.approx(0.39))
+
+
+class Killed(BaseException):
+    pass
+
+
+def kill(*_):
+    raise Killed
+
+
+def restore_after(stage, state, offsets, **options):
+    """Back up, run on these days, and lose all that was recorded since the backup."""
+    back_up(state, stage.folder / "copy", **options)
+    for offset in offsets:
+        stage.run(offset)
+    shutil.rmtree(state)
+    (stage.folder / "copy").rename(state)
+
+
+def edited(run):
+    return {edit.item_id for edit in run.edits}
+
+
+def test_bids_pushed_after_the_backup_are_stepped_on_from_and_teach_nothing(stage, state):
+    restore_after(stage, state, [1, 2])
+    assert stage.bids["17"] == 0.65
+    assert stage.run(3).edit_count == 0
+    assert stage.bids["17"] == 0.84
+    assert not stage.records[-1].history.ordinary[-3:].any()
+
+
+def test_a_rollback_after_a_restore_undoes_bids_pushed_after_the_backup(stage, state, cli):
+    restore_after(stage, state, [1, 2])
+    assert cli("rollback", 1, "--yes", "--date", day(2))[0] == 0
+    assert set(stage.bids.values()) == {0.30}
+
+
+@pytest.mark.parametrize("bid", [0, 0.05, 1.5])
+def test_a_change_beyond_shopbids_steps_is_an_edit_after_a_restore_too(stage, state, bid):
+    restore_after(stage, state, [1])
+    stage.bids["17"] = bid
+    assert (edited(stage.run(2)), stage.bids["17"]) == ({"17"}, bid)
+
+
+@pytest.mark.parametrize("max_step", [2, None])
+def test_a_backup_remembers_how_far_shopbid_may_step(stage, state, max_step):
+    stage.target = 2.0
+    stage.configure({"max_step": max_step})
+    restore_after(stage, state, [1], limits=Limits(max_step=max_step))
+    stage.bids["17"] = 0
+    assert edited(stage.run(2)) == {"17"}
+
+
+def test_a_bid_that_shopbid_was_leaving_alone_is_still_a_persons_after_a_restore(stage, state):
+    stage.bids["17"] = 0.20
+    stage.run(1)
+    restore_after(stage, state, [2])
+    stage.bids["17"] = 0.21
+    assert edited(stage.run(3)) == {"17"}
+
+
+def test_only_the_first_stored_look_after_a_restore_is_lenient(stage, state, cli):
+    restore_after(stage, state, [1])
+    assert [cli(command, "--date", day(2))[0] for command in ("plan", "check")] == [0, 0]
+    with open_session(load_config(stage.path)) as session:
+        assert set(stored_situation(session, day(2)).blocked) == {""}
+    assert stage.run(2).edit_count == 0
+    stage.bids["17"] += 0.01
+    assert edited(stage.run(3)) == {"17"}
+
+
+def test_a_backup_leaves_the_state_itself_strict(stage, state):
+    back_up(state, stage.folder / "copy")
+    stage.bids["17"] = 0.40
+    assert edited(stage.run(1)) == {"17"}
+
+
+@pytest.mark.parametrize("step", ["save_table", "Ledger._expect"])
+def test_a_kill_while_the_first_page_after_a_restore_is_saved_does_no_harm(stage, state, monkeypatch, step):
+    restore_after(stage, state, [1])
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(f"shopbid.store.ledger.{step}", kill)
+        stage.run(2)
+    assert (stage.run(2).edit_count, stage.bids["17"]) == (0, 0.65)
+
+
+def keep_only_the_newest_page_fact(state, newest):
+    """As in a state that was written before the pages were listed."""
+    with closing(Database(state)) as database:
+        database.set_fact("pages", None)
+        database.set_fact("newest_page", newest)
+
+
+@pytest.mark.parametrize("listed", [True, False])
+@pytest.mark.parametrize("mode", ["live", "dry-run"])
+@pytest.mark.parametrize("lost", [0, 2, 3])
+def test_any_missing_page_fails_the_run_until_it_is_back(stage, state, listed, mode, lost):
+    stage.configure(mode=mode)
+    stage.run(2)
+    stage.run(3)
+    if not listed:
+        keep_only_the_newest_page_fact(state, day(3))
+    page, bids = state / "bids" / f"{day(lost)}.parquet", dict(stage.bids)
+    aside = page.rename(stage.folder / "aside")
+    for run in (stage.run(4), stage.run(5)):
+        assert (run.status, stage.bids) == (Status.FAILED, bids)
+        assert f"{page} is missing; restore" in run.error
+    aside.rename(page)
+    assert stage.run(5).succeeded
+
+
+def test_a_state_without_a_list_of_pages_misses_none_that_it_never_had_or_forgot(
+    stage, state, run_by_the_clock
+):
+    stage.configure(mode="dry-run")
+    assert run_by_the_clock(day(3)).succeeded
+    assert run_by_the_clock(day(1)).succeeded
+    stage.account, account = replace(stage.account, identity="scripted:2"), stage.account
+    assert not run_by_the_clock(day(2)).succeeded
+    stage.account = account
+    assert run_by_the_clock(day(4)).succeeded
+    keep_only_the_newest_page_fact(state, day(4))
+    assert run_by_the_clock(day(5)).succeeded
+
+
+def test_a_kill_while_pages_are_forgotten_loses_track_of_none(stage, state, run_by_the_clock, monkeypatch):
+    run_by_the_clock(date(2026, 9, 1))
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Path, "unlink", lambda path, **_: path.suffix == ".parquet" and kill())
+        run_by_the_clock(day(1))
+    assert run_by_the_clock(day(1)).status == Status.DONE
+    run_by_the_clock(date(2026, 9, 1))
+    (state / "bids" / f"{day(0)}.parquet").unlink()
+    assert f"{day(0)}.parquet is missing" in run_by_the_clock(day(2)).error

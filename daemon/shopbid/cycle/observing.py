@@ -8,7 +8,8 @@ import pandas as pd
 
 from shopbid.arrays import Bools, Ints, Texts
 from shopbid.cycle.session import Session
-from shopbid.store.ledger import Ledger, Page, Setter
+from shopbid.planning.limits import stepped
+from shopbid.store.ledger import Ledger, Pace, Page, Setter
 
 _NEVER = date.max.toordinal()
 
@@ -50,6 +51,7 @@ def observe(ledger: Ledger, live: LiveBids, today: date, setter: Setter = Setter
     arrived = page.pending_micros == live.bid_micros
     page.set_bids(arrived, live.bid_micros[arrived], page.pending_by[arrived])
     _retract(ledger, live, page)
+    within_reach = _within_reach(page, live, today, ledger.pace_since_backup())
     first_look = page.day < today
     if first_look:
         page = ledger.add(page.next_day(today))
@@ -61,9 +63,29 @@ def observe(ledger: Ledger, live: LiveBids, today: date, setter: Setter = Setter
     (page.changed_unseen if first_look else page.changed_midday)[replaced] = True
     start = page.start_micros.copy()
     page.set_bids(changed, live.bid_micros[changed], np.where(edited, setter, Setter.FOUND)[changed])
+    # A restored journal lacks the pushes since its backup. The next step counts from the live bid all the same.
+    page.set_by[edited & within_reach] = Setter.SHOPBID
     # A bid that has merely gone missing, as with a deleted file, is still where the next step starts.
     page.start_micros[lost & ~edited] = start[lost & ~edited]
     return page
+
+
+def _within_reach(page: Page, live: LiveBids, today: date, pace: Pace | None) -> Bools:
+    """The live bids that shopbid could have walked to from a backup's last page, at one step a day."""
+    none = np.zeros(len(live.bid_micros), dtype=bool)
+    if pace is None:
+        return none
+    free_from = np.where(page.set_by == Setter.PERSON, page.set_on + pace.edit_days, 0)
+    target = live.bid_micros.astype(float)
+    walked = np.where(page.start_micros > 0, page.start_micros, page.bid_micros).astype(float)
+    for day in range(page.day.toordinal(), today.toordinal() + 1):
+        step = (
+            target
+            if pace.max_step is None
+            else stepped(target, walked, pace.max_step, pace.unit_micros, cut_freely=none)
+        )
+        walked = np.where(free_from <= day, step, walked)
+    return (walked == target) & (target > 0) & (free_from <= today.toordinal())
 
 
 def _retract(ledger: Ledger, live: LiveBids, latest: Page) -> None:

@@ -4,14 +4,19 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+from shopbid.config.models import Limits
 from shopbid.errors import InputError
 from shopbid.store.database import DATABASE_NAME, Database, locked, store_errors
+from shopbid.store.ledger import mark_as_backup
 
 _CYCLE_WAIT_SECONDS = 1800
 
 
-def back_up(state_dir: Path, destination: Path) -> None:
-    """Waits for a running cycle to end. The destination appears only once the copy is whole."""
+def back_up(state_dir: Path, destination: Path, limits: Limits | None = None) -> None:
+    """Waits for a running cycle to end. The destination appears only once the copy is whole.
+
+    `limits` tell, after a restore, which changes shopbid could have made since.
+    """
     destination = destination.resolve()
     if not (state_dir / DATABASE_NAME).exists():
         raise InputError(f"{state_dir} holds no record yet; there is nothing to back up")
@@ -29,4 +34,6 @@ def back_up(state_dir: Path, destination: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
         shutil.copytree(state_dir, scratch, ignore=skipped)
         database.copy_to(scratch / DATABASE_NAME)
+        with closing(Database(scratch, writable=True)) as copy:
+            mark_as_backup(copy, limits or Limits())
         scratch.rename(destination)

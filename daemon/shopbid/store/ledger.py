@@ -5,8 +5,9 @@ Each day with a cycle has one page; on a day without one, the page before it sti
 
 # ruff: noqa: RUF009
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from enum import IntEnum
 from typing import Any, Self
@@ -15,12 +16,16 @@ import numpy as np
 import pyarrow as pa
 
 from shopbid.arrays import Bools, Floats, Ints
+from shopbid.config.models import Limits
 from shopbid.errors import StoreError
+from shopbid.money import default_billable_unit_micros
+from shopbid.runs import SUCCESSES, Status
 from shopbid.store.database import RESTORE, Database, store_errors
 from shopbid.store.journal import APPLIED, INTENT, Entry, Journal
 from shopbid.store.parquet import Columns, DayFiles, as_columns, read_table, save_table
 
-_NEWEST_PAGE = "newest_page"
+_PAGES = "pages"
+_BACKUP = "backup"
 
 
 class Setter(IntEnum):
@@ -98,6 +103,20 @@ class Page:
         self.journal_id = entry.id
 
 
+@dataclass(frozen=True)
+class Pace:
+    """How shopbid was allowed to move bids when a backup was made."""
+
+    max_step: float | None
+    edit_days: int
+    unit_micros: int
+
+
+def mark_as_backup(copy: Database, limits: Limits) -> None:
+    pace = Pace(limits.max_step, limits.edit_days, default_billable_unit_micros(copy.fact("currency")))
+    copy.set_fact(_BACKUP, json.dumps(asdict(pace)))
+
+
 class Ledger:
     """Changes stay in memory until `save`, so a preview can use them too."""
 
@@ -108,6 +127,11 @@ class Ledger:
 
     def days(self) -> list[date]:
         return sorted({*self.files.days(), *self._open})
+
+    def pace_since_backup(self) -> Pace | None:
+        """None unless this is a restored backup that has saved no page yet."""
+        marker = self._database.fact(_BACKUP)
+        return Pace(**json.loads(marker)) if marker else None
 
     def read(self, day: date, columns: Sequence[str]) -> Columns:
         if day in self._open:
@@ -126,9 +150,9 @@ class Ledger:
 
     def latest(self, today: date, count: int = 0) -> Page:
         """The newest page up to today, with whatever the journal knows beyond it."""
-        expected, days = self._database.fact(_NEWEST_PAGE), self.days()
-        if expected and date.fromisoformat(expected) not in days:
-            raise StoreError(f"{self.files.path(date.fromisoformat(expected))} is missing; {RESTORE}")
+        days = self.days()
+        if missing := self._expected().difference(days):
+            raise StoreError(f"{self.files.path(min(missing))} is missing; {RESTORE}")
         known = [day for day in days if day <= today]
         if not known:
             return self.add(Page(today).grown(count))
@@ -148,10 +172,35 @@ class Ledger:
             table = pa.table({"product": np.arange(len(page.bid_micros), dtype=np.int32), **page.columns()})
             save_table(self.files.path(day), table, {"journal_id": str(page.journal_id)})
         self._open = dict(sorted(self._open.items())[-1:])
-        self._database.set_fact(_NEWEST_PAGE, max(self.days(), default=None))
+        # Both after the pages, so that a kill leaves none listed but unwritten, and a restore still known.
+        self._database.set_fact(_BACKUP, None)
+        self._expect(self._expected().union(self.days()))
 
     def forget_after(self, day: date) -> None:
+        self._expect(kept for kept in self._expected() if kept <= day)
         for later in (later for later in self.files.days() if later > day):
-            self._database.set_fact(_NEWEST_PAGE, None)
             with store_errors(self.files.folder):
                 self.files.path(later).unlink()
+
+    def _expect(self, days: Iterable[date]) -> None:
+        self._database.set_fact(_PAGES, json.dumps(sorted(map(str, days))))
+
+    def _expected(self) -> set[date]:
+        """The days whose pages must be on disk."""
+        listed = self._database.fact(_PAGES)
+        return set(map(date.fromisoformat, json.loads(listed) if listed else self._implied_by_runs()))
+
+    def _implied_by_runs(self) -> list[str]:
+        """For a state that names only its newest page. A run on an earlier day forgets pages, unless pushed."""
+        rows = self._database.query(
+            """
+            WITH newest AS (SELECT value AS day FROM facts WHERE name = 'newest_page')
+            SELECT day FROM newest
+            UNION SELECT day FROM runs WHERE id IN (SELECT run FROM journal)
+            UNION SELECT day FROM (SELECT day, status, min(day) OVER (ORDER BY id DESC) AS earliest_since FROM runs)
+            WHERE status IN (?, ?, ?, ?) AND day = earliest_since AND day <= (SELECT day FROM newest)
+            """,
+            *SUCCESSES,
+            Status.HELD,
+        )
+        return [day for (day,) in rows]
