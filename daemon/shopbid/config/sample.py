@@ -27,13 +27,11 @@ _FIRST_KEYS = (
     "strategy",
     "schedule",
 )
-_SUGGESTED_HOLDOUT = 0.1
 
 
-def sample_config(adapter: str, margin: float | None = None) -> str:
+def sample_config(adapter: str, **economics: float) -> str:
     """Settings that must be given are written out; the rest are comments that show a default or an example."""
-    chosen: dict[str, Any] = {"mode": "dry-run", "holdout": {"share": _SUGGESTED_HOLDOUT}}
-    chosen["economics"] = {"margin": margin} if margin else {}
+    chosen: dict[str, Any] = {"mode": "dry-run", "economics": economics}
     plugins: dict[str, tuple[Group, str]] = {
         "adapter": ("adapters", adapter),
         "strategy": (
@@ -145,7 +143,8 @@ def json_schema() -> dict[str, Any]:
 
 def generated_files() -> dict[str, str]:
     samples = {
-        f"{name}.example.yaml": sample_config(name, margin=0.25) for name in ("file", "google-ads", "mock")
+        f"{name}.example.yaml": sample_config(name, margin=0.25, vat_rate=0.21)
+        for name in ("file", "google-ads", "mock")
     }
     return samples | {"schema.json": json.dumps(json_schema(), indent=2) + "\n"}
 
