@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks._tools import best_seconds, markdown_table
 from shopbid.config.models import Policy
 from shopbid.money import to_micros
-from shopbid.planning.planner import build_record, make_plan
+from shopbid.planning.doubts.vetting import vet
+from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
 from shopbid.planning.situation import Situation
-from shopbid.planning.tracking import without_broken_tracking
 from shopbid.plugins import build_strategy
 from shopbid_simulation.books import Books
 from shopbid_simulation.markets.named import named_market
@@ -34,9 +34,9 @@ def _situation(products, days):
 
 def _row(products, days):
     situation, policy = _situation(products, days), Policy()
-    strategy, (record, _) = build_strategy(policy.strategy), build_record(situation, policy)
+    strategy, record = build_strategy(policy.strategy), vet(situation, policy).record
     parts = (
-        lambda: without_broken_tracking(situation.history, situation.products, 14),
+        lambda: vet(situation, policy),
         lambda: strategy.propose(record),
         lambda: make_plan(situation, policy, strategy),
     )
@@ -49,11 +49,12 @@ def _row(products, days):
 
 
 def section() -> str:
-    headers = ["Products", "Days", "Tracking scan", "`pooled`", "Whole plan", "MiB for `pooled`"]
+    headers = ["Products", "Days", "Checks of the inputs", "`pooled`", "Whole plan", "MiB for `pooled`"]
     return f"""## Speed of `pooled`
 
 CPU seconds on one core, for standard mock shops whose every bid was recorded and changed weekly. The whole plan
-includes the tracking scan, the MIP conditions, the strategy and the limits, but no reading or storing. Memory is
+includes the checks of the inputs with the MIP conditions,
+the strategy and the limits, but no reading or storing. Memory is
 the strategy's peak beyond its input.
 
 {markdown_table(headers, [_row(*size) for size in SIZES])}"""

@@ -28,13 +28,15 @@ account:
 
 ## What a sale earns.
 economics:
-  ## Profit as a share of the regular listed price, for products without a margin or cost.
+  ## Profit as a share of the regular price net of VAT, for products without a margin or cost.
   margin: 0.25
-  ## VAT included in listed prices. Required once products have costs; 0 if there is none. Unset by
-  ## default.
-  # vat_rate: 0.21
+  ## VAT included in listed prices. Required once products have costs; 0 if there is none.
+  vat_rate: 0.21
   ## The share of sales that is returned and earns nothing.
   # return_rate: 0
+  ## What the tag sends: revenue as listed, net-revenue without VAT, profit, or a value to ignore.
+  ## Without it, values count as revenue for as long as they agree with the prices. Unset by default.
+  # conversion_value: revenue
   ## A sheet of item_id with margin or cost_of_goods, laid over the catalogue. Unset by default.
   # sheet: margins.csv
 
@@ -46,7 +48,8 @@ limits:
   # max_bid: 2.0
   ## The most a bid moves in a day.
   # max_step: 0.3
-  ## How far raises may take forecast spend above the last 14 days' mean.
+  ## How far raises may take forecast spend above the last 14 days' mean, or above recent spend that
+  ## paid.
   # max_spend_rise: 0.5
   ## The most bids changed in a day. Unset by default.
   # max_changes: 2500
@@ -58,11 +61,11 @@ limits:
   # max_report_age_days: 3
   ## The plan is held when this share of recent spend is missing from the catalogue.
   # max_unmatched_spend: 0.1
-  ## Raises wait for approval when profit per sale moves this much across the shop.
+  ## Bids wait for approval when profit per sale moves this much across the shop.
   # max_shop_profit_jump: 0.4
-  ## A product's raises wait when its profit per sale moves by this factor.
+  ## A product's bid waits when its profit per sale moves by this factor.
   # max_product_profit_factor: 3
-  ## Days that break from a campaign's past are left out, until it lasts this long.
+  ## How long suspect conversions are left out. Broken ones stay out until approved.
   # tracking_shift_days: 14
   ## How long a bid that a person edited is left alone.
   # edit_days: 7
@@ -70,7 +73,7 @@ limits:
 ## A control group.
 holdout:
   ## The share of items that keep your own bids, to measure the lift against.
-  share: 0.1
+  # share: 0
 
 ## How target bids are chosen.
 strategy:

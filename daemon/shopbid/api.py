@@ -13,6 +13,7 @@ from shopbid.contracts.columns import ECONOMIC_COLUMNS
 from shopbid.contracts.record import History, Products
 from shopbid.errors import InputError
 from shopbid.money import default_billable_unit_micros, to_micros
+from shopbid.planning.earnings import with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history, has_traffic, sum_repeats
 from shopbid.planning.keys import as_text, identities, positions
 from shopbid.planning.planner import make_plan
@@ -49,7 +50,9 @@ def recommend(
     products = build_products(catalog, policy)
     history, live_bids = _history(reports, bids, products, day, policy.history_days)
     unit_micros = default_billable_unit_micros(policy.account.currency)
-    situation = Situation(day, products, history, to_micros(live_bids), unit_micros)
+    situation = Situation(
+        day, products, with_earnings(history, products, policy.economics), to_micros(live_bids), unit_micros
+    )
     return make_plan(situation, policy, build_strategy(policy.strategy)).frame
 
 

@@ -13,24 +13,36 @@ _FOLLOW_UP_SECONDS = 12 * 3600
 class HoldKind(StrEnum):
     REPORTS_MISSING = "reports-missing"
     REPORTS_STALE = "reports-stale"
+    REPORTS_PARTIAL = "reports-partial"
     CATALOG_MISMATCH = "catalog-mismatch"
+    SALES_MISSING = "sales-missing"
+    SALES_REPEATED = "sales-repeated"
+    VALUE_MISMATCH = "value-mismatch"
+    TRACKING_BREAK = "tracking-break"
     PROFIT_JUMP = "profit-jump"
+    BIDS_NOT_IN_FORCE = "bids-not-in-force"
 
 
 @dataclass(frozen=True)
 class Hold:
     kind: HoldKind
-    message: str
+    message: str = field(compare=False)
+    subject: str = ""
+    """What an approval is of. It is the message, unless that leaves some of it out or has figures that move."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "subject", self.subject or self.message)
 
     @property
     def whole_plan(self) -> bool:
-        """False where only raises wait."""
-        return self.kind != HoldKind.PROFIT_JUMP
+        """False where bidding goes on with what is sound."""
+        return self.kind not in (HoldKind.TRACKING_BREAK, HoldKind.PROFIT_JUMP, HoldKind.BIDS_NOT_IN_FORCE)
 
 
 class Status(StrEnum):
     RUNNING = "running"
     DONE = "done"
+    PARTLY_HELD = "partly-held"
     DRY_RUN = "dry-run"
     PAUSED = "paused"
     HELD = "held"
@@ -38,7 +50,8 @@ class Status(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-SUCCESSES = (Status.DONE, Status.DRY_RUN, Status.PAUSED)
+PUSHED = (Status.DONE, Status.PARTLY_HELD)
+SUCCESSES = (*PUSHED, Status.DRY_RUN, Status.PAUSED)
 
 
 @dataclass(frozen=True)
@@ -147,6 +160,17 @@ class Run:
     @property
     def succeeded(self) -> bool:
         return self.status in SUCCESSES
+
+    @property
+    def past_breaks(self) -> list[str]:
+        """Those that no hold speaks of."""
+        return [
+            found for found in self.tracking_breaks if not any(found in hold.message for hold in self.holds)
+        ]
+
+    @property
+    def pushed_status(self) -> Status:
+        return Status.PARTLY_HELD if self.holds else Status.DONE
 
     @property
     def day_for_follow_ups(self) -> date | None:

@@ -13,7 +13,7 @@ from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid_adapters.mock.shop import LONGEST_LAG_DAYS, Shop, Traffic
 
 _MOST_PRODUCT_DAYS = 200_000_000
-_PULLED_AGES = np.arange(1, LONGEST_LAG_DAYS + 2)
+_PULLED_AGES = np.arange(1, LONGEST_LAG_DAYS + 3)
 
 
 class Books:
@@ -65,6 +65,11 @@ class Books:
             price=rows["price"][window],
         )
 
+    def earlier_bids(self, most_days: int) -> Floats:
+        """Those that stood when the history's first recorded day began."""
+        before = self._days - most_days - 1
+        return self._bids[before].astype(float) if before >= self._shop.history_days else self._shop.old_bids
+
     def _append(self, traffic: Traffic, price: Floats | float) -> None:
         day, lag = self._days, traffic.order_lag_days
         self._orders.append(
@@ -88,9 +93,18 @@ class Books:
         """Learned as the daemon learns it, from how the days were restated in each morning's pull."""
         if not self._shop.dynamics.late_share:
             return (1.0,)
-        pulled_on = np.arange(self._days)[:, None] + _PULLED_AGES
-        day, age = np.nonzero((pulled_on >= self._shop.history_days) & (pulled_on <= self._days))
-        return learn_lag_curve(day, _PULLED_AGES[age], self._totals_by_age[day, age])
+        day, opening = np.arange(self._days), self._shop.history_days
+        first_age = np.maximum(opening - day, 1)[:, None]
+        ages = first_age + _PULLED_AGES - 1
+        pulled = (day[:, None] + ages <= self._days) & (ages <= np.maximum(first_age, _PULLED_AGES[-1]))
+        day, ages = np.nonzero(pulled)[0], ages[pulled]
+        totals = self._totals_by_age[day, np.minimum(ages, _PULLED_AGES[-1]) - 1]
+        return learn_lag_curve(
+            day,
+            ages,
+            totals,
+            np.bincount(self._rows["day"], self._rows["clicks"], self._days).astype(float)[day],
+        )
 
 
 class _Table:

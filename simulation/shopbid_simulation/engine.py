@@ -9,7 +9,8 @@ from shopbid.arrays import Floats
 from shopbid.config.models import Limits, Policy
 from shopbid.contracts.strategy import Strategy
 from shopbid.money import from_micros, to_micros
-from shopbid.planning.holds import NO_REPORTS
+from shopbid.planning.doubts.reports import NO_REPORTS
+from shopbid.planning.earnings import with_earnings
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
@@ -90,13 +91,14 @@ def simulate(
     totals = []
     for index in range(days):
         today = shop.date_of(index)
-        history = books.history(policy.history_days)
+        history = with_earnings(books.history(policy.history_days), products, policy.economics)
         situation = Situation(
             today,
             replace(products, eligible=shop.in_stock(today)),
             history,
             live_micros,
             shop.billable_unit_micros,
+            earlier_bids=books.earlier_bids(policy.history_days),
             # A shop that has never advertised has no reports to wait for.
             approved=frozenset(() if history.days else [NO_REPORTS]),
         )

@@ -44,8 +44,10 @@ class Stage:
     folder: object
     catalog: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"item_id": ITEMS, "price": 50.0}))
     reports: pd.DataFrame = field(default_factory=lambda: steady_reports(day(-20), day(30)))
+    first_report: date = DAY - timedelta(days=20)
     last_report: date = date.max
     budget_limited: tuple = ()
+    read_on: dict = field(default_factory=dict)
     bids: dict = field(default_factory=lambda: dict.fromkeys(ITEMS, 0.30))
     live_columns: dict = field(default_factory=dict)
     account: Account = field(default_factory=lambda: Account("scripted:1", "EUR", "UTC", restatement_days=5))
@@ -91,8 +93,13 @@ class ScriptedAdapter:
     def reports(self, first, last):
         stage = self.stage
         stage.pulls.append((first, last))
-        covered = pd.date_range(max(first, day(-20)), min(last, stage.last_report))
-        return Reports(stage.reports[stage.reports["date"].isin(covered)], covered.date, stage.budget_limited)
+        covered = pd.date_range(max(first, stage.first_report), min(last, stage.last_report))
+        return Reports(
+            stage.reports[stage.reports["date"].isin(covered)],
+            covered.date,
+            stage.budget_limited,
+            stage.read_on,
+        )
 
     def live_bids(self, today):
         micros = [round(bid * 1e6) for bid in self.stage.bids.values()]

@@ -12,7 +12,7 @@ def plan(stage, bids, limits=None, reports=None, **config):
     items = [f"p{index}" for index in range(len(bids))]
     return shopbid.recommend(
         steady_reports(day(-14), day(-1), items) if reports is None else reports,
-        pd.DataFrame({"item_id": items, "price": 500.0}),
+        pd.DataFrame({"item_id": items, "price": 50.0}),
         pd.DataFrame({"date": day(-14), "item_id": items, "bid": bids}),
         today=day(0),
         config={
@@ -100,7 +100,8 @@ def test_without_spend_there_is_no_spend_limit(stage):
 
 def test_a_shop_that_is_starting_is_limited_from_its_highest_day(stage):
     reports = pd.concat(
-        steady_reports(day(-ago), day(-ago), ["p0"], cost=cost) for ago, cost in ((2, 2.0), (1, 4.0))
+        steady_reports(day(-ago), day(-ago), ["p0"], cost=cost, conversions=0.3)
+        for ago, cost in ((2, 2.0), (1, 4.0))
     )
     # The mean of 3.00 a day may double, which the square of 0.42 / 0.30 just fits.
     assert plan(stage, [0.3], {"max_spend_rise": 0.5, "max_step": None}, reports)["bid"][0] == 0.42
@@ -152,3 +153,13 @@ def test_no_plan_passes_a_limit(stage, products, **limits):
     assert (after[too_far] == limits["max_bid"]).all()
     assert not (too_far & (after > before)).any()
     assert not ((after > before) & (after > wanted + 0.005001)).any()
+
+
+@pytest.mark.parametrize(("conversions", "ceiling"), [(0.3, 1.5 * 28), (30, 1.5 * 40)])
+def test_spend_that_has_paid_may_keep_growing(stage, conversions, ceiling):
+    reports = pd.concat(
+        steady_reports(day(first), day(first + 6), ["p0"], 600, cost, conversions * cost / 40)
+        for first, cost in ((-14, 16.0), (-7, 40.0))
+    )
+    limits = {"max_spend_rise": 0.5, "max_step": None, "tracking_shift_days": None}
+    assert plan(stage, [0.3], limits, reports)["forecast_cost"][0] == pytest.approx(ceiling, rel=0.06)

@@ -168,3 +168,9 @@ def test_a_file_that_grows_while_it_is_read_is_refused(shop, monkeypatch):
     monkeypatch.setattr(sources, "parse_report", parse_while_downloading)
     with pytest.raises(InputError, match="changed while it was read"):
         shop.reports(report([1]))
+
+
+def test_a_day_was_read_when_its_file_was_written(shop):
+    shop.write("reports/a.csv", HEADER + "2026-03-01,17,9,1,0.2,0,0\n", "2026-03-02")
+    shop.write("reports/b.csv", HEADER + "2026-03-02,17,9,1,0.2,0,0\n", "2026-03-20")
+    assert shop.reports().read_on == {date(2026, 3, 1): date(2026, 3, 2), date(2026, 3, 2): date(2026, 3, 20)}

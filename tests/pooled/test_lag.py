@@ -29,3 +29,13 @@ def test_the_curve_is_learned_from_restatements(curve):
 def test_retracted_conversions_never_take_the_curve_past_one():
     day, age, totals = restatements(np.ones(31), 50)
     assert max(learn_lag_curve(day, age, totals * np.where(age > 3, 0.8, 1))) == 1
+
+
+@pytest.mark.parametrize("half_life_days", [5, 12])
+def test_days_that_were_read_only_once_still_show_a_long_lag(half_life_days):
+    age = np.arange(60, 0, -1)
+    late = 0.5 ** (np.minimum(age, 31) / half_life_days)
+    arrived = (1 - late) / (1 - late[0])
+    conversions = np.random.default_rng(0).poisson(100 * arrived).astype(float)
+    curve = learn_lag_curve(np.arange(60), age, conversions, np.full(60, 3000.0))
+    assert curve == pytest.approx(arrived[::-1][:30], abs=0.12)

@@ -73,10 +73,17 @@ def test_one_products_new_rate_is_followed_within_three_weeks(factor):
     assert plan.conversion_rate[1:].mean() == pytest.approx(0.04, rel=0.1)
 
 
-def test_the_whole_shops_new_rate_is_followed_within_three_weeks():
-    assert ToyShop(rate=last_days(21, 0.02, 0.04)).plan().conversion_rate.mean() == pytest.approx(
-        0.02, rel=0.15
-    )
+def test_the_whole_shops_new_rate_is_followed_within_three_weeks_unless_it_is_taken_for_a_fault():
+    shop = ToyShop(rate=last_days(21, 0.02, 0.04))
+    believed = shop.plan(limits={"tracking_shift_days": None})
+    assert believed.conversion_rate.mean() == pytest.approx(0.02, rel=0.15)
+    assert shop.plan().conversion_rate.mean() == pytest.approx(0.04, rel=0.15)
+
+
+def test_the_merchants_own_bids_are_a_hint_where_clicks_are_few():
+    rate = np.geomspace(0.01, 0.16, 200)
+    plan = ToyShop(200, days=28, rate=rate, bids=12 * rate, clicks_at_half=0.5, elasticity=0).plan()
+    assert np.corrcoef(np.log(plan.conversion_rate), np.log(rate))[0, 1] > 0.9
 
 
 def test_evidence_from_another_price_counts_for_less():
@@ -106,6 +113,26 @@ def test_a_promotion_counts_on_its_days_and_is_then_forgotten():
 @pytest.mark.parametrize(("basket", "learned"), [(0.7, 0.7), (1.6, 1.6), (0, 1), (100, 1)])
 def test_order_values_correct_the_price_unless_they_are_absurd(basket, learned):
     assert list(ToyShop(basket=basket).plan().basket_factor) == pytest.approx([learned] * 40, rel=0.02)
+
+
+@pytest.mark.parametrize("basket", [0.2, 12, 100])
+def test_values_that_the_config_calls_revenue_are_believed(basket):
+    plan = ToyShop(basket=basket, rate=0.004).plan(economics={"conversion_value": "revenue"})
+    assert list(plan.basket_factor) == pytest.approx([basket] * 40, rel=0.05)
+
+
+def test_conversions_without_a_value_earn_nothing():
+    shop = ToyShop(clicks_at_half=3)
+    sound = shop.plan().reward_per_click.mean()
+    shop.reports["conversions"] += np.random.default_rng(0).binomial(shop.reports["clicks"], 0.02)
+    assert shop.plan().reward_per_click.mean() == pytest.approx(sound, rel=0.05)
+
+
+def test_one_bestsellers_wrong_price_does_not_move_the_others():
+    shop = ToyShop(clicks_at_half=np.append(300, np.full(39, 10)))
+    sound = shop.plan().bid[1:]
+    shop.catalog.loc[0, "price"] = 0.3
+    assert shop.plan().bid[1:].mean() == pytest.approx(sound.mean(), rel=0.05)
 
 
 def test_one_huge_order_hardly_moves_a_bid():

@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 
 from shopbid.config.models import Policy
+from shopbid.planning.doubts.tracking import check_tracking
 from shopbid.planning.history import assemble_history
 from shopbid.planning.products import build_products
-from shopbid.planning.tracking import without_broken_tracking
+from shopbid.planning.situation import Memory
+from shopbid.runs import HoldKind
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 from tests.pooled.toy_shop import ToyShop, last_days
 
@@ -22,7 +24,7 @@ def history_of(rate=0.04, clicks=500, value=50, late=True, days=DAYS, seed=0):
     clicks = rng.poisson(clicks, (days, 4)) + 1
     conversions = rng.binomial(clicks, rate * arrived[:, None] ** late)
     values = conversions * value * rng.lognormal(0, 0.2, clicks.shape)
-    columns = {"clicks": clicks, "cost": clicks, "conversions": conversions, "conversion_value": values}
+    columns = {"clicks": clicks, "cost": 0.2 * clicks, "conversions": conversions, "conversion_value": values}
     return assemble_history(
         date(2026, 1, 1),
         *np.nonzero(clicks),
@@ -39,10 +41,12 @@ def during(first, stop, factor):
     return factors
 
 
-def scan(history, shift_days=14):
+def scan(history, shift_days=14, **memory):
     """The days and the products of the rows that were left out, and the breaks."""
-    screened, breaks = without_broken_tracking(history, PRODUCTS, shift_days)
-    left_out = ~screened.rows.trusted
+    tracking = check_tracking(
+        history, PRODUCTS, Policy(limits={"tracking_shift_days": shift_days}), Memory(**memory)
+    )
+    left_out, breaks = ~tracking.history.rows.trusted, tracking.breaks
     return set(history.rows.day[left_out]), set(history.rows.product[left_out]), breaks
 
 
@@ -59,7 +63,7 @@ def test_a_fault_is_found_with_its_dates(first, days, factor):
 def test_an_outage_is_found_the_next_morning():
     left_out, _, (found,) = scan(history_of(0.04 * during(99, 100, 0)))
     assert left_out == {99}
-    assert str(found) == "conversions per click was 1% of its usual level from 2026-04-10 to 2026-04-10"
+    assert str(found) == "conversions per click was 0% of its usual level from 2026-04-10 to 2026-04-10"
 
 
 def test_one_campaigns_fault_spares_the_other():
@@ -72,14 +76,33 @@ def test_values_in_the_wrong_unit_are_a_break():
     assert (left_out, found.measure) == (set(range(95, 100)), "value per conversion")
 
 
-def test_a_lasting_shift_is_accepted():
-    assert scan(history_of(0.04 * during(86, 100, 0.2)))[0] == set(range(86, 100))
-    assert scan(history_of(0.04 * during(85, 100, 0.2))) == (set(), set(), ())
-    assert scan(history_of(0.04 * during(85, 100, 0.2)), shift_days=21)[0] == set(range(85, 100))
+@pytest.mark.parametrize("factor", [0, 0.2, 0.5, 5])
+@pytest.mark.parametrize("first", [85, 55, 20])
+def test_a_break_does_not_become_sound_by_lasting(first, factor):
+    history = history_of(0.04 * during(first, 100, factor))
+    left_out, _, (found,) = scan(history, breaks={(history.date_of(first), history.date_of(first + 5))})
+    assert left_out == set(range(first, 100))
+    assert found.ongoing
 
 
-def test_a_fault_after_an_accepted_shift_is_still_found():
-    assert scan(history_of(0.04 * during(30, 100, 2) * during(70, 75, 0)))[0] == set(range(70, 75))
+def test_a_level_that_fills_most_of_a_first_download_is_the_shops_own():
+    assert scan(history_of(0.04 * during(20, 100, 0.5))) == (set(), set(), ())
+    assert scan(history_of(0.04 * during(20, 100, 0)))[0] == set(range(20, 100))
+
+
+def test_an_approved_shift_is_believed_and_a_later_fault_is_still_found():
+    history = history_of(0.04 * during(60, 100, 0.4) * during(85, 90, 0))
+    approval = (HoldKind.TRACKING_BREAK, history.date_of(65))
+    assert scan(history, accepted={approval})[0] == set(range(85, 90))
+
+
+def test_the_days_before_a_repair_are_the_broken_ones():
+    left_out, _, breaks = scan(history_of(0.04 * during(0, 97, 0)))
+    assert (left_out, breaks) == (set(range(97)), ())
+
+
+def test_a_rate_that_falls_because_clicks_grew_is_no_break():
+    assert not scan(history_of(0.04 * during(80, 100, 0.5), 500 * during(80, 100, 2)))[2]
 
 
 def test_days_that_are_already_left_out_raise_no_alert():

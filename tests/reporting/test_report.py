@@ -68,9 +68,8 @@ def test_a_single_dry_run_gives_a_report(losing, report):
 
 
 def test_profit_is_margin_less_spend(losing, report):
-    losing.last_report = day(-1)
-    losing.run(0)
-    # By now no conversion can be late.
+    losing.last_report, losing.read_on = day(-1), {day(-ago): day(40) for ago in range(1, 21)}
+    # Read this long after, no conversion can be late.
     losing.run(40)
     assert f"Profit after ads {20 * (2 * 12.5 - 3 * 4):.0f} " in report()
 

@@ -7,8 +7,8 @@ import pytest
 from shopbid.config.models import Policy
 from shopbid.contracts.strategy import Proposal
 from shopbid.money import to_micros
+from shopbid.planning.doubts.vetting import vet
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
-from shopbid.planning.planner import build_record
 from shopbid.planning.products import build_products
 from shopbid.planning.situation import Situation
 from shopbid_simulation.baselines import FlatBid, ProfitRule, RoasScript, ToldTheCurves
@@ -35,7 +35,7 @@ def targets(strategy, rows, categories="a"):
         maturity=np.ones(DAYS),
     )
     situation = Situation(today, build_products(catalog, Policy()), history, to_micros([0.5] * count), 10_000)
-    return strategy.propose(build_record(situation, Policy())[0]).target
+    return strategy.propose(vet(situation, Policy()).record).target
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ class FileAdapter:
 
     def account(self) -> Account:
         self._sources = Sources(self._options, self._context)
-        return Account("file", self._sources.currency(), restatement_days=_RESTATEMENT_DAYS)
+        return Account("file", self._sources.currency(), restatement_days=_RESTATEMENT_DAYS, offline=True)
 
     def catalog(self, today: date) -> pd.DataFrame:
         return self._sources.catalog(today)

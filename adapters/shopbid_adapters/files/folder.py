@@ -60,6 +60,7 @@ class Share:
     days: set[int]
     """The whole days that it covers."""
     partial_day: int | None
+    written_on: int
     replaced: dict[int, list["Share"]] = field(default_factory=dict)
     """Per day, the later files that cover it too and hold the same campaigns, or some of them."""
     own_campaigns: dict["Share", tuple[str, list[str]]] = field(default_factory=dict)
@@ -71,6 +72,11 @@ class Share:
     @property
     def days_used(self) -> set[int]:
         return set(filter(self.counts_on, self.days))
+
+    def downloaded_on(self, today: int) -> int:
+        """The file's time tells, unless it lies before the file's last day or after today."""
+        earliest = self.file.facts["days"][-1] + (self.partial_day is None)
+        return max(earliest, self.written_on if self.written_on <= today else 0)
 
     def clicks_on(self, days: set[int]) -> float:
         by_day = zip(self.file.facts["days_with_rows"], self.file.facts["clicks"], strict=True)
@@ -121,14 +127,14 @@ def _latest_first(files: Sequence[Parsed]) -> Iterator[Parsed]:
         )
 
 
-def _whole_days(file: Parsed, timezone: str | None) -> tuple[set[int], int | None]:
+def _whole_days(file: Parsed, timezone: str | None) -> tuple[set[int], int | None, int]:
     """A file cannot hold all of the day on which it was written."""
     written = (datetime.fromtimestamp(file.first_modified, ZoneInfo(timezone or "UTC")).date() - EPOCH).days
     days = set(file.facts["days"])
     # Rows from after that day show that the file's time says nothing.
     if written not in days or written < file.facts["days_with_rows"][-1]:
-        return days, None
-    return {day for day in days if day < written}, written
+        return days, None, written
+    return {day for day in days if day < written}, written, written
 
 
 def _rows_on(file: Parsed, days: set[int]) -> pa.Table:

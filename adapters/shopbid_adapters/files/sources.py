@@ -134,7 +134,14 @@ class Sources:
         keys = ["item_id", "placement"] if self.placements or self.catalog_has_placements else ["item_id"]
         parts = (self._placed(share.file.path, share.rows(span)) for share in used)
         rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys)
-        return Reports(rows, sorted({day_of(day) for share in used for day in share.days if day in span}))
+        covered = sorted({day_of(day) for share in used for day in share.days if day in span})
+        # The oldest file comes last, so it speaks for a day that several share.
+        read_on = {
+            day_of(day): day_of(share.downloaded_on(span.stop))
+            for share in reversed(used)
+            for day in share.days_used
+        }
+        return Reports(rows, covered, read_on=read_on)
 
     def _placed(self, path: Path, rows: pa.Table) -> pa.Table:
         if self.placements is None:

@@ -126,9 +126,10 @@ def backup(
     from shopbid.config.loader import load_config
     from shopbid.store.backup import back_up
 
-    state_dir = load_config(config, check_plugins=False).config.state_dir
+    settings = load_config(config, check_plugins=False).config
+    state_dir = settings.state_dir
     with working("Copying the state"):
-        back_up(state_dir, destination)
+        back_up(state_dir, destination, settings.limits)
     print(f"Copied {state_dir} to {destination}. To restore, stop shopbid and put the copy in its place.")
 
 
@@ -138,7 +139,7 @@ def conclude(result: Run, *, quiet: bool = False) -> None:
         print(f"error: {result.summary}", file=sys.stderr)
     elif not quiet:
         print(f"Run {result.id}, {result.day}: {result.summary}")
-    for found in result.tracking_breaks:
+    for found in result.past_breaks:
         print(f"warning: {found}; those days are left out", file=sys.stderr)
     raise typer.Exit(result.exit_code)
 
@@ -166,6 +167,7 @@ def _print_rollback(prepared: "Rollback", as_json: bool) -> None:
         bid=from_micros(changes["expected_micros"]),
         restored_bid=from_micros(changes["bid_micros"]),
         recent_spend=changes["spend"],
+        estimated=changes["estimated"],
     )
     before = prepared.before_run
     if as_json:
@@ -176,8 +178,13 @@ def _print_rollback(prepared: "Rollback", as_json: bool) -> None:
     print(f"{len(rows):,} bids go back to what they were before run {before.id} of {before.day}.")
     print_table(
         ["Item", "Placement", "Now", "Restored", "Spend, 14 days"],
-        ([*row[:2], *map(money, row[2:])] for row in rows.head(_PREVIEW_ROWS).itertuples(index=False)),
+        ([*row[:2], *map(money, row[2:5])] for row in rows.head(_PREVIEW_ROWS).itertuples(index=False)),
         text_columns=2,
     )
+    if estimated := rows["estimated"].sum():
+        print(
+            f"{estimated:,} of them are estimates from the cost per click, because shopbid never saw the real bids. "
+            "If you have those, write them over the estimates before you upload."
+        )
     if prepared.left_alone:
         print(f"{prepared.left_alone:,} more were changed by someone else since, and stay as they are.")

@@ -167,7 +167,7 @@ def _print_plan(made: "Plan", rows: int, digits: int) -> None:
     units = {"daily_budget": "unit of daily budget", "capacity": "conversion of capacity"}
     for name, worth in made.multipliers.items():
         print(f"One more {units[name]} would earn {money(worth)}.")
-    for found in made.breaks:
+    for found in (found for found in made.breaks if not found.ongoing):
         print(f"Left out of the estimates: {found}.")
     for hold in made.holds:
         print(f"Held: {hold.message}.")

@@ -53,7 +53,7 @@ def _print_details(run: Run) -> None:
             f"Newest report, {run.newest_report}: {day.clicks:,.0f} clicks, {day.conversions:,.1f} conversions so far, "
             f"cost {money(day.cost)}, profit {money(day.profit)} {run.currency or ''}"
         )
-    for found in run.tracking_breaks:
+    for found in run.past_breaks:
         print(f"Left out of the estimates: {found}")
     if run.lift:
         print(run.lift.sentence(run.currency))

@@ -55,7 +55,7 @@ class PluginChoice(Section):
 class Economics(Section):
     margin: Share | None = Field(
         None,
-        description="Profit as a share of the regular listed price, for products without a margin or cost.",
+        description="Profit as a share of the regular price net of VAT, for products without a margin or cost.",
         examples=[0.25],
     )
     vat_rate: Share | None = Field(
@@ -64,6 +64,12 @@ class Economics(Section):
         examples=[0.21],
     )
     return_rate: Share = Field(0, description="The share of sales that is returned and earns nothing.")
+    conversion_value: Literal["revenue", "net-revenue", "profit", "ignore"] | None = Field(
+        None,
+        description="What the tag sends: revenue as listed, net-revenue without VAT, profit, or a value to ignore. "
+        "Without it, values count as revenue for as long as they agree with the prices.",
+        examples=["revenue"],
+    )
     sheet: ConfigPath | None = Field(
         None,
         description="A sheet of item_id with margin or cost_of_goods, laid over the catalogue.",
@@ -90,7 +96,9 @@ class BidRange(Section):
 class Limits(BidRange):
     max_step: Annotated[Rise, Field(gt=0)] | None = Field(0.3, description="The most a bid moves in a day.")
     max_spend_rise: Rise | None = Field(
-        0.5, description="How far raises may take forecast spend above the last 14 days' mean."
+        0.5,
+        description="How far raises may take forecast spend above the last 14 days' mean, or above recent spend "
+        "that paid.",
     )
     max_changes: int | None = Field(
         None, ge=0, description="The most bids changed in a day.", examples=[2500]
@@ -104,13 +112,15 @@ class Limits(BidRange):
         0.1, description="The plan is held when this share of recent spend is missing from the catalogue."
     )
     max_shop_profit_jump: Rise | None = Field(
-        0.4, description="Raises wait for approval when profit per sale moves this much across the shop."
+        0.4, description="Bids wait for approval when profit per sale moves this much across the shop."
     )
     max_product_profit_factor: float | None = Field(
-        3, gt=1, description="A product's raises wait when its profit per sale moves by this factor."
+        3, gt=1, description="A product's bid waits when its profit per sale moves by this factor."
     )
     tracking_shift_days: int | None = Field(
-        14, ge=1, description="Days that break from a campaign's past are left out, until it lasts this long."
+        14,
+        ge=1,
+        description="How long suspect conversions are left out. Broken ones stay out until approved.",
     )
     edit_days: int = Field(
         7, ge=0, le=36_500, description="How long a bid that a person edited is left alone."

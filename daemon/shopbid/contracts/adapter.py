@@ -4,7 +4,7 @@ In every frame a product is `item_id` (text, matched without regard to case) and
 ad groups, `placement` (text). Large frames should hold these as categoricals. Dates are datetime64.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum
@@ -46,6 +46,9 @@ class Account:
     """How many bid changes the platform's quota has room for now."""
     api_end: date | None = None
     """When the API version in use stops working."""
+    offline: bool = False
+    """True where a person carries the bids to the platform. The core then reads from the reports which bids
+    are in force, and whether a budget runs out."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Reports:
     """The days on which a product without a row had no traffic. Other days are unknown."""
     budget_limited: Collection[tuple[date, str]] = field(default_factory=tuple)
     """Each day and `campaign` of the catalogue on which the campaign's budget ran out."""
+    read_on: Mapping[date, date] = field(default_factory=dict)
+    """When a day's figures were taken from the platform, if not on the day after the last covered one."""
 
 
 class PushStatus(IntEnum):

@@ -11,6 +11,9 @@ import pandas as pd
 from shopbid.arrays import Bools, Floats, Ints, ReadOnlyArrays
 from shopbid.stats.mip import MipCheck
 
+# A recorded price that is further than this factor from today's was the feed's mistake.
+_LARGEST_REPRICING = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Products(ReadOnlyArrays):
@@ -19,6 +22,8 @@ class Products(ReadOnlyArrays):
     table: pd.DataFrame
     """`item_id`, `placement`, and whichever other `TEXT_COLUMNS` the catalogue has; "" where missing."""
     price: Floats
+    regular_price: Floats
+    """Without today's discount."""
     sale_profit: Floats
     """Profit from one sale at today's price, after VAT and returns. NaN if unknown; may be negative."""
     regular_sale_profit: Floats
@@ -60,8 +65,13 @@ class ReportRows(ReadOnlyArrays):
     cost: Floats
     conversions: Floats
     conversion_value: Floats
+    """As revenue at listed prices, whatever the tag sends."""
+    gross_profit: Floats
+    """What that revenue earned before ads, at the margins of its day."""
     price: Floats
     """The product's price on that day; NaN if it was not recorded."""
+    uplift: Floats
+    """The factor by which that day's discount multiplied the conversion rate."""
     trusted: Bools
     """False where the row must teach nothing about conversions: ignored days, promotions, bad tracking."""
 
@@ -79,7 +89,9 @@ class History(ReadOnlyArrays):
     ordinary: Bools
     """Whether the day's traffic reflects the bid: covered, eligible, within budget, not ignored or promoted."""
     maturity: Floats
-    """Per day: the share of its conversions that has had time to arrive."""
+    """Per day: the share of its conversions that had arrived when it was last read."""
+    first_price: Floats
+    """Each product's earliest recorded price; NaN if there is none."""
 
     @property
     def days(self) -> int:
@@ -103,10 +115,39 @@ class History(ReadOnlyArrays):
     def row_ordinary(self) -> Bools:
         return self.ordinary[self.rows.day, self.rows.product]
 
+    def exposure(self, rows: Ints | slice = slice(None)) -> Floats:
+        """The trusted clicks, counted as far as their conversions have arrived, and as if at the regular price."""
+        exposure = self.maturity[self.rows.day[rows]]
+        for factor in (self.rows.clicks, self.rows.trusted, self.rows.uplift):
+            exposure *= factor[rows]
+        return exposure
+
+    def row_prices(self, products: Products, rows: Ints | slice = slice(None)) -> Floats:
+        """The best guess at each row's price. Days before the record began are taken to be like its first."""
+        product, recorded = self.rows.product[rows], self.rows.price[rows]
+        price, today = np.where(recorded > 0, recorded, self.first_price[product]), products.price[product]
+        return np.where(
+            (price < today * _LARGEST_REPRICING) & (price > today / _LARGEST_REPRICING), price, today
+        )
+
+    def busiest(self, count: int) -> Ints:
+        """The products that spent most, if anything."""
+        cost = self.per_product(self.rows.cost)
+        most = np.argpartition(-cost, count)[:count] if count < len(cost) else np.arange(len(cost))
+        return np.sort(most[cost[most] > 0])
+
+    def table(self, row_values: Floats, products: Ints) -> Floats:
+        """Days by these products."""
+        table, column = np.zeros((self.days, len(products))), np.full(self.bids.shape[1], -1, dtype=np.int32)
+        column[products] = np.arange(len(products))
+        rows = np.flatnonzero(column[self.rows.product] >= 0)
+        table[self.rows.day[rows], column[self.rows.product[rows]]] = row_values[rows]
+        return table
+
     def per_product(self, row_values: Floats) -> Floats:
         return np.bincount(self.rows.product, row_values, self.bids.shape[1]).astype(float, copy=False)
 
-    def per_day(self, row_values: Floats) -> Floats:
+    def per_day(self, row_values: Floats | Bools) -> Floats:
         return np.bincount(self.rows.day, row_values, self.days).astype(float, copy=False)
 
 
@@ -117,9 +158,13 @@ class Record(ReadOnlyArrays):
     history: History
     bids: Floats
     """In force at the start of today; NaN where unknown."""
+    first_bids: Floats
+    """From before shopbid changed any, or from the history's first day if that is later; NaN where unknown."""
     mip: MipCheck
     uplift: Floats
     """The factor by which today's promotions are expected to multiply each conversion rate."""
+    discount_uplift: Floats
+    """The same for today's discounts outside promotions, on a rate that was learned from `History.exposure`."""
     billable_unit: float
     max_step: float | None
     seed: int

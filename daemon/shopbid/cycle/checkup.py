@@ -12,10 +12,9 @@ from shopbid.contracts.record import History, Products
 from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.session import Session
 from shopbid.cycle.summary import plan_notes
-from shopbid.planning.holds import unmatched_share
+from shopbid.planning.doubts.reports import unmatched_share
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
-from shopbid.planning.products import profit_shares
 from shopbid.runs import Hold
 
 _MONTH_DAYS = 30
@@ -54,7 +53,11 @@ def check_account(session: Session, today: date) -> Iterator[Finding]:
     plan = make_plan(situation, config, session.strategy)
     if len(products):
         yield _worked_example(plan, config)
-    for remark in (*plan_notes(plan, config), *plan.breaks, *plan.holds):
+    for remark in (
+        *plan_notes(plan, config),
+        *(found for found in plan.breaks if not found.ongoing),
+        *plan.holds,
+    ):
         yield Finding(
             "warning",
             f"The plan would be held: {remark.message}." if isinstance(remark, Hold) else f"{remark}.",
@@ -64,8 +67,9 @@ def check_account(session: Session, today: date) -> Iterator[Finding]:
 def _month(history: History, products: Products) -> Iterator[Finding]:
     days = np.flatnonzero(history.covered)[-_MONTH_DAYS:]
     rows, month = history.rows, history.rows_from(days[0])
-    product, value = rows.product[month], rows.conversion_value[month]
-    orders, revenue, cost = rows.conversions[month].sum(), value.sum(), rows.cost[month].sum()
+    orders, revenue, cost = (
+        each[month].sum() for each in (rows.conversions, rows.conversion_value, rows.cost)
+    )
     yield Finding(
         "ok" if orders else "warning",
         f"Last {len(days)} reported days: {orders:,.1f} orders, revenue {revenue:,.2f}, ad cost {cost:,.2f}. "
@@ -73,13 +77,13 @@ def _month(history: History, products: Products) -> Iterator[Finding]:
     )
     if not revenue:
         return
-    share = value @ profit_shares(products.price, products.sale_profit)[product] / revenue
+    share = rows.gross_profit[month].sum() / revenue
     yield Finding(
         "ok",
         f"Profit before ads is {share:.1%} of revenue, so the break-even ROAS is {ratio(1, share, np.inf):.2f}. "
         f"The actual ROAS was {ratio(revenue, cost, np.inf):.2f}, for a profit of {share * revenue - cost:,.2f}.",
     )
-    factor = ratio(revenue, rows.conversions[month] @ np.nan_to_num(products.price)[product], 1)
+    factor = ratio(revenue, rows.conversions[month] @ np.nan_to_num(history.row_prices(products, month)), 1)
     if not 1 / 3 < factor < 3:
         yield Finding(
             "warning",

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from shopbid.arrays import Bools, Floats, Ints
+from shopbid.config.models import Economics, Policy
 from shopbid.contracts.record import Products
-from shopbid.planning.history import LEARNED_COLUMNS
+from shopbid.planning.earnings import regular_shares
 from shopbid.planning.keys import text_hashes
 from shopbid.planning.plan import Plan
-from shopbid.planning.products import profit_shares
 from shopbid.runs import Lift
 from shopbid.stats.lift import ItemTotals, profit_lift
 from shopbid.store.database import Database
+from shopbid.store.earnings import stored_earnings
 from shopbid.store.record import Store
 
 _MIN_DAYS = 7
@@ -33,9 +34,9 @@ def _start(database: Database, share: float) -> date | None:
     return date.fromisoformat(since) if stored_share == str(share) else None
 
 
-def measure_lift(store: Store, share: float, plan: Plan, numbers: Ints) -> Lift | None:
+def measure_lift(store: Store, policy: Policy, plan: Plan, numbers: Ints) -> Lift | None:
     """None until bids have been pushed with this share. `numbers` are the products' numbers in the store."""
-    since = _start(store.database, share)
+    since = _start(store.database, policy.holdout.share)
     if since is None:
         return None
     history, products = plan.record.history, plan.record.products
@@ -48,14 +49,11 @@ def measure_lift(store: Store, share: float, plan: Plan, numbers: Ints) -> Lift 
 
     # Each larger holdout contains the smaller ones, so only days before the first are alike for both groups.
     first = date.fromisoformat(str(store.database.fact("first_holdout_since")))
-    earlier = _earlier_sums(store, plan, numbers, first - _EARLIER_DAYS, first)
+    earlier = _earlier_sums(store, plan, numbers, first, policy.economics)
     item = _item_codes(products)
-    profit_share = profit_shares(products.price, products.sale_profit)
 
     def by_item(sums: Floats) -> ItemTotals:
-        clicks, cost, conversions, value = sums
-        per_product = (clicks, cost, conversions, value * profit_share)
-        return ItemTotals(*(np.bincount(item, each).astype(float) for each in per_product))
+        return ItemTotals(*(np.bincount(item, each).astype(float) for each in sums))
 
     holdout = np.bincount(item, products.holdout) > 0
     lift = profit_lift(by_item(earlier), by_item(_history_sums(plan, counted)), holdout)
@@ -70,7 +68,7 @@ def _item_codes(products: Products) -> Ints:
 
 
 def _history_sums(plan: Plan, counted: Bools) -> Floats:
-    """Per product: clicks, cost, conversions and their value, with those that are still to be reported."""
+    """Per product: clicks, cost, conversions and gross profit, with those that are still to be reported."""
     history, rows = plan.record.history, plan.record.history.rows
     used = np.flatnonzero(counted[rows.day])
     product, arrived = rows.product[used], history.maturity[rows.day[used]]
@@ -78,18 +76,21 @@ def _history_sums(plan: Plan, counted: Bools) -> Floats:
         rows.clicks[used],
         rows.cost[used],
         rows.conversions[used] / arrived,
-        rows.conversion_value[used] / arrived,
+        rows.gross_profit[used] / arrived,
     )
     return np.array([np.bincount(product, values, len(plan.record.products)) for values in metrics], float)
 
 
-def _earlier_sums(store: Store, plan: Plan, numbers: Ints, first: date, stop: date) -> Floats:
+def _earlier_sums(store: Store, plan: Plan, numbers: Ints, stop: date, economics: Economics) -> Floats:
     """From the history as far as it reaches; in time these days pass out of it, but the store keeps them."""
-    history = plan.record.history
+    history, products, first = plan.record.history, plan.record.products, stop - _EARLIER_DAYS
     index = np.arange(history.days)
     sums = _history_sums(plan, (history.day_index(first) <= index) & (index < history.day_index(stop)))
-    older = np.zeros((len(LEARNED_COLUMNS), len(store.registry)))
-    for day in (day for day in store.reports.days() if first <= day < min(stop, history.first_day)):
-        rows = store.reports.read(day)
-        older[:, rows["product"]] += [rows[name] for name in LEARNED_COLUMNS]
+    older, (price, share) = np.zeros((len(sums), len(store.registry))), np.zeros((2, len(store.registry)))
+    price[numbers], share[numbers] = products.regular_price, regular_shares(products)
+    days = [day for day in store.reports.days() if first <= day < min(stop, history.first_day)]
+    for rows in stored_earnings(store, days, price, share, economics):
+        older[:, rows["product"]] += [
+            rows[name] for name in ("clicks", "cost", "conversions", "gross_profit")
+        ]
     return sums + older[:, numbers]

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Ints, Texts
+from shopbid.arrays import Bools, Floats, Ints, Texts
 from shopbid.cycle.session import Session
 from shopbid.planning.limits import stepped
 from shopbid.store.ledger import Ledger, Pace, Page, Setter
@@ -23,6 +23,7 @@ class LiveBids:
     own: Bools
     blocked: Texts
     unchanged_since: Ints
+    modifier: Floats
 
 
 def read_live_bids(session: Session, today: date) -> LiveBids:
@@ -34,9 +35,10 @@ def read_live_bids(session: Session, today: date) -> LiveBids:
         own=np.zeros(count, dtype=bool),
         blocked=np.full(count, "", dtype=object),
         unchanged_since=np.full(count, _NEVER),
+        modifier=np.ones(count),
     )
     live.listed[numbers] = live.own[numbers] = True
-    for name in (name for name in ("bid_micros", "own", "blocked") if name in frame):
+    for name in (name for name in ("bid_micros", "own", "blocked", "modifier") if name in frame):
         getattr(live, name)[numbers] = frame[name].to_numpy()
     if "unchanged_since" in frame:
         since = pd.to_datetime(frame["unchanged_since"])

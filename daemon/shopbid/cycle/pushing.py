@@ -59,4 +59,4 @@ def push_changes(
         return
     if run.unconfirmed or (run.rejected and not run.applied):
         raise PlatformError(f"the push failed: {run.summary}")
-    run.status = Status.DONE
+    run.status = run.pushed_status

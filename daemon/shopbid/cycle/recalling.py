@@ -1,6 +1,8 @@
 """Build the history that a plan learns from, out of the store and the latest pull."""
 
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -9,32 +11,52 @@ from shopbid.contracts.record import History, Products
 from shopbid.cycle.pulling import Pull, traffic_rows
 from shopbid.cycle.session import Session
 from shopbid.money import from_micros
+from shopbid.planning.doubts.shifts import STRETCH_DAYS
+from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
-from shopbid.stats.lag import maturity
+from shopbid.planning.situation import Memory
+from shopbid.store.journal import APPLIED
 from shopbid.store.ledger import Ledger
+from shopbid.store.parquet import Columns
 
 _LATELY_DAYS = 2
+_PAGE_COLUMNS = ("bid_micros", "eligible", "changed_unseen", "changed_midday", "price")
+# Next to nobody shops before this hour, and clicks are taken to come evenly from then until midnight.
+_FIRST_SHOPPING_HOUR = 6
 
 
-def recall_history(
-    session: Session, today: date, products: Products, numbers: Ints, pull: Pull
-) -> tuple[History, Floats, Bools]:
-    """The history, each day's spend outside the catalogue, and the products whose budget ran out lately."""
+@dataclass(frozen=True, eq=False)
+class Past:
+    history: History
+    unmatched_cost: Floats
+    """Each day's spend outside the catalogue."""
+    budget_limited: Bools
+    """The products whose budget ran out lately."""
+    earlier_bids: Floats
+
+
+def recall(
+    session: Session, today: date, products: Products, numbers: Ints, pull: Pull, memory: Memory
+) -> Past:
     store = session.store
     oldest = today - timedelta(days=session.config.history_days)
+    # The sound days must not pass out of the history while a break lasts, or may only seem to be over.
+    stretch = timedelta(days=STRETCH_DAYS)
+    oldest = min([oldest, *(first - stretch for first, last in memory.breaks if today - last < stretch)])
     report_days = sorted(day for day in {*store.reports.days(), *pull.traffic} if oldest <= day < today)
     first_day = min(report_days, default=today)
-    days = (today - first_day).days
+    days = [first_day + timedelta(days=index) for index in range((today - first_day).days)]
     position = np.full(len(store.registry), -1, dtype=np.int32)
     position[numbers] = np.arange(len(numbers))
 
-    covered, unmatched_cost = np.zeros(days, dtype=bool), np.zeros(days)
+    covered, unmatched_cost = np.zeros(len(days), dtype=bool), np.zeros(len(days))
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, np.int32)] for name in ("day", "product")}
-    parts |= {name: [np.empty(0)] for name in LEARNED_COLUMNS}
-    for day in report_days:
+    parts |= {name: [np.empty(0, np.float32)] for name in (*LEARNED_COLUMNS, "share")}
+    todays_share = np.append(regular_shares(products), 0).astype(np.float32)[position]
+    for day, share in zip(report_days, store.margins.shares(report_days, todays_share), strict=True):
         index = (day - first_day).days
         rows = pull.traffic.pop(day, None) or traffic_rows(store.reports.read(day))
-        rows["product"] = position[rows["product"]]
+        rows["share"], rows["product"] = share[rows["product"]], position[rows["product"]]
         rows["day"] = np.full(len(rows["product"]), index, dtype=np.int32)
         matched = rows["product"] >= 0
         covered[index], unmatched_cost[index] = True, rows["cost"][~matched].sum()
@@ -42,10 +64,9 @@ def recall_history(
             parts[name].append(values[matched])
     rows = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
 
-    bids, ordinary, price = _ledger_matrices(
-        store.ledger, first_day, days, numbers, rows["day"], rows["product"]
-    )
-    ordinary &= covered[:, None]
+    recorded = _Recorded(store.ledger, first_day, len(days), numbers, rows)
+    _blend_late_pushes(session, recorded.bids, first_day, position)
+    ordinary = recorded.steady & covered[:, None]
     limited_lately = np.zeros(len(products), dtype=bool)
     codes, campaigns = products.levels("campaign")
     for day, campaign in {*store.reports.budget_limited(first_day), *pull.budget_limited}:
@@ -53,51 +74,82 @@ def recall_history(
             members = codes == campaigns.get_loc(campaign.lower())
             index = (day - first_day).days
             ordinary[index : index + 1] &= ~members
-            limited_lately |= members & (days - index <= _LATELY_DAYS)
-    lag_curve = session.account.lag_curve
+            limited_lately |= members & (len(days) - index <= _LATELY_DAYS)
     history = assemble_history(
         first_day,
         rows["day"],
         rows["product"],
         rows,
         covered=covered,
-        bids=bids,
-        maturity=maturity(
-            np.arange(days, 0, -1), store.reports.lag_curve(today) if lag_curve is None else lag_curve
-        ),
+        bids=recorded.bids,
+        maturity=store.reports.maturity(days, today, pull.totals, session.account.lag_curve),
         ordinary=ordinary,
-        price=price,
+        price=recorded.price,
+        first_price=recorded.first_price,
     )
-    return history, unmatched_cost, limited_lately
+    history = with_earnings(history, products, session.config.economics, rows["share"])
+    return Past(history, unmatched_cost, limited_lately, recorded.earlier_bids)
 
 
-def _ledger_matrices(
-    ledger: Ledger, first_day: date, days: int, numbers: Ints, row_day: Ints, row_product: Ints
-) -> tuple[Floats, Bools, Floats]:
+class _Recorded:
     """Per day and product the bid, and whether bid and eligibility held all day; per report row the price."""
-    bids = np.full((days, len(numbers)), np.nan, dtype=np.float32)
-    steady = np.ones(bids.shape, dtype=bool)
-    price = np.full(len(row_day), np.nan, dtype=np.float32)
-    pages = [(day, index) for day in ledger.days() if (index := (day - first_day).days) <= days]
-    span = slice(0, 0)
-    for (day, index), (_, stop) in zip(pages, [*pages[1:], (None, days)], strict=True):
-        if stop <= 0:
+
+    def __init__(self, ledger: Ledger, first_day: date, days: int, numbers: Ints, rows: Columns) -> None:
+        self.bids = np.full((days, len(numbers)), np.nan, dtype=np.float32)
+        self.steady = np.ones(self.bids.shape, dtype=bool)
+        self.price = np.full(len(rows["day"]), np.nan, dtype=np.float32)
+        self.first_price, self.earlier_bids = np.full((2, len(numbers)), np.nan)
+        pages = [(day, index) for day in ledger.days() if (index := (day - first_day).days) <= days]
+        span, had_bid = slice(0, 0), np.zeros(len(numbers), dtype=bool)
+        for (day, index), (_, stop) in zip(pages, [*pages[1:], (None, days + 1)], strict=True):
+            if stop <= 0:
+                continue
+            page = _in_order(ledger.read(day, _PAGE_COLUMNS), numbers)
+            eligible, price = page["eligible"], np.where(page["price"] > 0, page["price"], np.nan)
+            if not span.stop:
+                self.first_price = price
+            if (first := (page["bid_micros"] > 0) & ~had_bid).any():
+                start_micros = _in_order(ledger.read(day, ["start_micros"]), numbers[first])["start_micros"]
+                self.earlier_bids[first], had_bid[first] = from_micros(start_micros), True
+            self.steady[span] &= eligible & ~page["changed_unseen"]
+            span = slice(max(index, 0), stop)
+            self.steady[span] = eligible
+            if 0 <= index < days:
+                self.steady[index] &= ~page["changed_midday"]
+            self.bids[span] = from_micros(page["bid_micros"])
+            own = slice(*np.searchsorted(rows["day"], np.array([span.start, stop], dtype=rows["day"].dtype)))
+            self.price[own] = price[rows["product"][own]]
+
+
+def _in_order(page: Columns, numbers: Ints) -> Columns:
+    """A product first seen after the page's day is on none of its rows, and gets zeros."""
+    row = np.minimum(numbers, len(next(iter(page.values()))))
+    return {name: np.pad(values, (0, 1))[row] for name, values in page.items()}
+
+
+def _blend_late_pushes(session: Session, bids: Floats, first_day: date, position: Ints) -> None:
+    """A day on which a bid changed after shopping began counts at the mean bid of its clicks."""
+    zone, newest_first = (
+        ZoneInfo(str(session.account.timezone)),
+        session.store.runs.changing_bids_since(first_day),
+    )
+    standing: dict[int, Floats] = {}
+    for run in newest_first:
+        index, ended = (
+            (run.day - first_day).days,
+            datetime.fromtimestamp(run.finished_at or run.started_at, zone),
+        )
+        share_gone = (ended.hour + ended.minute / 60 - _FIRST_SHOPPING_HOUR) / (24 - _FIRST_SHOPPING_HOUR)
+        if run.dated or ended.date() != run.day or share_gone <= 0 or index >= len(bids) or not bids.size:
             continue
-        page = ledger.read(day, ("bid_micros", "eligible", "changed_unseen", "changed_midday", "price"))
-        # A product first seen after this day is on no row of its page.
-        known = numbers < len(page["eligible"])
-        row = np.where(known, numbers, 0)
-        page = {
-            name: values[row] if len(values) else np.zeros(len(row), values.dtype)
-            for name, values in page.items()
-        }
-        eligible = known & page["eligible"]
-        steady[span] &= eligible & ~page["changed_unseen"]
-        span = slice(max(index, 0), stop)
-        steady[span] = eligible
-        if 0 <= index < days:
-            steady[index] &= ~page["changed_midday"]
-        bids[span] = from_micros(page["bid_micros"] * known)
-        rows = slice(*np.searchsorted(row_day, np.array([span.start, stop], dtype=row_day.dtype)))
-        price[rows] = np.where(known, page["price"], np.nan)[row_product[rows]]
-    return bids, steady, price
+        if index not in standing:
+            standing = {index: bids[index].copy()}
+        for entry in (entry for entry in session.store.journal.of_run(run.id) if entry.event == APPLIED):
+            product = position[entry.product]
+            before, after = (
+                from_micros(each).astype(np.float32) for each in (entry.before_micros, entry.bid_micros)
+            )
+            # Not the bids that were struck from the record since.
+            own = (product >= 0) & (before > 0) & (standing[index][product] == after)
+            bids[index, product[own]] += share_gone * (before - after)[own]
+            standing[index][product[own]] = before[own]

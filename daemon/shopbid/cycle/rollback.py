@@ -6,16 +6,18 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Ints
+from shopbid.arrays import Floats, Ints
 from shopbid.cycle.observing import observe, read_live_bids
 from shopbid.cycle.outside import operator_run
 from shopbid.cycle.pushing import push_changes
 from shopbid.cycle.session import Session
 from shopbid.errors import InputError
+from shopbid.money import MICROS, to_micros
+from shopbid.planning.doubts.uploads import implied_bids
 from shopbid.runs import Run, Status
 from shopbid.store.ledger import Setter
 
-_SPEND_DAYS = 14
+_SPEND_DAYS, _ESTIMATE_DAYS = 14, 56
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Rollback:
     before_run: Run
     today: date
     changes: pd.DataFrame
-    """As for a push, with each product's recent `spend`; the highest first."""
+    """As for a push, with each product's recent `spend` and whether the bid is `estimated`; the highest spend first."""
     numbers: Ints
     left_alone: int
     """Bids that someone else has changed since, or that the platform no longer takes."""
@@ -47,6 +49,12 @@ def prepare_rollback(session: Session, run_id: int | None, today: date) -> Rollb
     for intent in store.journal.intents_since(run.id):
         first = wanted[intent.product] < 0
         wanted[intent.product[first]] = intent.before_micros[first]
+    estimated = np.zeros(len(wanted), dtype=bool)
+    if session.account.offline and (wanted == 0).any():
+        # Taking the row out of the file would leave the uploaded bid in force.
+        estimate = _estimated_micros(session, run.day, page.price)
+        estimated = (wanted == 0) & (estimate > 0)
+        wanted[estimated] = estimate[estimated]
     differs = (wanted >= 0) & (wanted != page.bid_micros)
     ours = np.isin(page.set_by, (Setter.SHOPBID, Setter.ROLLBACK)) & (live.blocked == "")
     spend = np.zeros(len(wanted))
@@ -57,9 +65,28 @@ def prepare_rollback(session: Session, run_id: int | None, today: date) -> Rollb
     numbers = numbers[np.argsort(-spend[numbers], kind="stable")]
     changes = store.registry.keys.iloc[numbers].reset_index(drop=True)
     changes = changes.assign(
-        bid_micros=wanted[numbers], expected_micros=page.bid_micros[numbers], spend=spend[numbers]
+        bid_micros=wanted[numbers],
+        expected_micros=page.bid_micros[numbers],
+        spend=spend[numbers],
+        estimated=estimated[numbers],
     )
     return Rollback(run, today, changes, numbers, int((differs & ~ours).sum()))
+
+
+def _estimated_micros(session: Session, before: date, price: Floats) -> Ints:
+    """The bids that the CPC of the weeks before that day implies; 0 without any click."""
+    reports, unit = session.store.reports, session.billable_unit_micros
+    days = [reports.read(day) for day in [day for day in reports.days() if day < before][-_ESTIMATE_DAYS:]]
+    if not days:
+        return np.zeros(len(price), dtype=np.int64)
+    day = np.repeat(np.arange(len(days)), [len(rows["product"]) for rows in days])
+    product, clicks, cost = (
+        np.concatenate([rows[name] for rows in days]) for name in ("product", "clicks", "cost")
+    )
+    bids = np.minimum(
+        implied_bids(day, product, clicks, cost, price), session.config.limits.max_bid or np.inf
+    )
+    return to_micros(np.maximum(np.rint(bids * MICROS / unit), 1) * unit / MICROS)
 
 
 def apply_rollback(session: Session, rollback: Rollback) -> Run:

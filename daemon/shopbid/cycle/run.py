@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from shopbid.config.loader import ConfigFile
@@ -16,10 +15,13 @@ from shopbid.cycle.reading import Reading, read_account
 from shopbid.cycle.recording import failure_noted, finish, timed
 from shopbid.cycle.session import Session, open_session
 from shopbid.cycle.summary import note_plan, note_reading, plan_digest
-from shopbid.planning.holds import unmatched_share
+from shopbid.planning.doubts.reports import unmatched_share
+from shopbid.planning.doubts.vetting import LASTING_KINDS
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
-from shopbid.runs import Hold, HoldKind, Run, Status
+from shopbid.planning.situation import Situation
+from shopbid.runs import PUSHED, Hold, HoldKind, Run, Status
+from shopbid.store.memory import save_memory
 
 _APPROVALS = TypeAdapter(tuple[date, frozenset[Hold]])
 
@@ -64,9 +66,9 @@ def _cycle(
     with timed(run, "plan"):
         plan = make_plan(reading.situation, config, session.strategy)
         note_plan(run, plan, config)
-        run.lift = measure_lift(store, config.holdout.share, plan, reading.numbers)
-    status = Status.HELD if plan.held else Status.DONE if config.mode == "live" else Status.DRY_RUN
-    must_push = status == Status.DONE and len(plan.changed) > 0
+        run.lift = measure_lift(store, config, plan, reading.numbers)
+    status = Status.HELD if plan.held else run.pushed_status if config.mode == "live" else Status.DRY_RUN
+    must_push = status in PUSHED and len(plan.changed) > 0
     digest = plan_digest(plan, run.config_digest)
     earlier = store.runs.last_cycle()
     if (
@@ -106,10 +108,32 @@ def _approvals(session: Session, today: date, approved: frozenset[Hold]) -> froz
 def _accept_inputs(session: Session, reading: Reading, plan: Plan) -> None:
     """Make today's sound or approved inputs the baseline that tomorrow's are compared with."""
     situation, profit = reading.situation, reading.situation.products.regular_sale_profit
-    accepted = ~plan.waiting & (profit > (-np.inf if HoldKind.PROFIT_JUMP in plan.lifted else 0))
+    accepted = ~plan.waiting & ((profit > 0) | (HoldKind.PROFIT_JUMP in plan.lifted))
     reading.page.accepted_profit[reading.numbers[accepted]] = profit[accepted]
     session.store.ledger.save()
     share = unmatched_share(situation)
     if HoldKind.CATALOG_MISMATCH not in plan.lifted:
-        share = min(share, situation.accepted_unmatched_share)
-    session.store.database.set_fact("accepted_unmatched_share", share)
+        share = min(share, situation.memory.unmatched_share)
+    accepted_now = {(kind, situation.today) for kind in plan.lifted & LASTING_KINDS}
+    memory = replace(
+        situation.memory,
+        unmatched_share=share,
+        accepted=situation.memory.accepted | accepted_now,
+        breaks=_remembered_breaks(situation, plan),
+    )
+    save_memory(session.store.database, memory)
+
+
+def _remembered_breaks(situation: Situation, plan: Plan) -> frozenset[tuple[date, date]]:
+    """A plan may miss a break for want of a feed, so one is forgotten only if approved or out of the history."""
+    found = {(each.first_day, each.last_day) for each in plan.breaks}
+    earlier = {
+        (first, last)
+        for first, last in situation.memory.breaks
+        if last >= situation.history.first_day
+        and not any(first <= end and start <= last for start, end in found)
+    }
+    if HoldKind.TRACKING_BREAK in plan.lifted:
+        newest = max((last for _, last in earlier), default=None)
+        earlier = {span for span in earlier if span[1] != newest}
+    return frozenset(found | earlier)

@@ -11,10 +11,10 @@ from shopbid.config.models import Policy
 from shopbid.cycle.reading import Reading
 from shopbid.money import MICROS
 from shopbid.planning.plan import Plan
-from shopbid.planning.products import matching, profit_shares
+from shopbid.planning.products import matching
 from shopbid.runs import Edit, Run, Totals
 
-_USUAL_DAYS = 14
+_USUAL_DAYS, _WEEK_DAYS = 14, 7
 _LISTED_EDITS = 20
 _RECENT_BREAK = timedelta(days=3)
 
@@ -25,11 +25,8 @@ def note_reading(run: Run, reading: Reading, edit_days: int) -> None:
     covered = np.flatnonzero(history.covered)
     if len(covered):
         run.newest_report = history.date_of(covered[-1])
-        gross_profit = (
-            rows.conversion_value * profit_shares(products.price, products.sale_profit)[rows.product]
-        )
         clicks, cost, conversions, gross = map(
-            history.per_day, (rows.clicks, rows.cost, rows.conversions, gross_profit)
+            history.per_day, (rows.clicks, rows.cost, rows.conversions, rows.gross_profit)
         )
         reported = np.column_stack([clicks, cost, conversions, gross - cost])
         matured = np.column_stack(
@@ -73,6 +70,18 @@ def plan_notes(plan: Plan, policy: Policy) -> list[str]:
         for index, rule in enumerate(getattr(policy, section))
         if not matching(plan.record.products, rule.match).any()
     ]
+    notes += [ceiling.note for ceiling in plan.ceilings if ceiling.note]
+    week = plan.record.history.maturity[plan.record.history.covered][-_WEEK_DAYS:]
+    if len(week) == _WEEK_DAYS and np.ptp(week) == 0 and week[0] < 1:
+        notes.append(
+            f"each day is read only once, when about {week[0]:.0%} of its conversions show; "
+            "let each download reach back 30 days"
+        )
+    if estimated := int(plan.from_estimate.sum()):
+        notes.append(
+            f"{estimated:,} products have no known bid, so they step from an estimate based on the CPC; "
+            "to start from the real ones, write them into bids.csv before the first live run"
+        )
     grouped = plan.reason == "no-own-leaf"
     if grouped.any():
         notes.append(

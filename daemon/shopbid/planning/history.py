@@ -34,6 +34,7 @@ def assemble_history(
     maturity: Floats,
     ordinary: Bools | None = None,
     price: Floats | None = None,
+    first_price: Floats | None = None,
 ) -> History:
     """Rows come in order of day, one per product and day, each with traffic and the `LEARNED_COLUMNS`."""
     rows = ReportRows(
@@ -41,8 +42,12 @@ def assemble_history(
         product=product,
         **{name: metrics[name] for name in LEARNED_COLUMNS},
         price=np.full(len(day), np.nan, dtype=np.float32) if price is None else price,
+        gross_profit=np.broadcast_to(0.0, len(day)),
+        uplift=np.broadcast_to(1.0, len(day)),
         trusted=np.ones(len(day), dtype=bool),
     )
     if ordinary is None:
         ordinary = np.broadcast_to(covered[:, None], bids.shape)
-    return History(first_day, rows, covered, bids, ordinary, maturity)
+    if first_price is None:
+        first_price = np.full(bids.shape[1], np.nan)
+    return History(first_day, rows, covered, bids, ordinary, maturity, first_price)

@@ -57,22 +57,27 @@ class Outlook:
 
     @cached_property
     def plain_rate(self) -> Floats:
-        """Each product's conversions per click, shrunk toward the shop's."""
+        """Each product's conversions per click at today's price, shrunk toward the shop's."""
         history, rows = self.record.history, self.record.history.rows
         conversions = history.per_product(rows.conversions * rows.trusted)
-        exposure = history.per_product(rows.clicks * rows.trusted * history.maturity[rows.day])
+        exposure = history.per_product(history.exposure())
         shop_rate = ratio(conversions.sum(), exposure.sum(), 0)
-        return (conversions + _PRIOR_CLICKS * shop_rate) / (exposure + _PRIOR_CLICKS)
+        return (
+            self.record.discount_uplift
+            * (conversions + _PRIOR_CLICKS * shop_rate)
+            / (exposure + _PRIOR_CLICKS)
+        )
 
     @cached_property
     def recent_bids(self) -> Floats:
-        """The one bid that stands for that week. Where none was recorded, the CPC stands in for it."""
+        """The one bid that stands for that week. Where none was recorded, the first one or the CPC stands in."""
         bids = self.record.history.bids[self._days]
         # Cost grows about as the bid squared, so the root mean square gives the week's mean cost.
         recorded = np.sqrt(ratio(np.nansum(bids * bids, axis=0), np.isfinite(bids).sum(axis=0)))
         clicks, cost, _ = self.recent
         shop_cpc = ratio(cost.sum(), clicks.sum(), 0)
-        stand_in = np.where(np.isnan(self.record.bids), ratio(cost, clicks, shop_cpc), self.record.bids)
+        known = np.where(self.record.first_bids > 0, self.record.first_bids, self.record.bids)
+        stand_in = np.where(np.isnan(known), ratio(cost, clicks, shop_cpc), known)
         return np.maximum(np.where(np.isnan(recorded), stand_in, recorded), self.record.billable_unit)
 
     @cached_property
@@ -107,7 +112,11 @@ class Outlook:
             expected = np.array(forecast.at(bids.copy()), dtype=float).reshape(3, len(bids))
         except Exception as error:
             raise _failed(error) from error
-        expected[:, np.isnan(self.record.products.sale_profit) & np.isnan(expected).any(axis=0)] = 0
+        expected[
+            :,
+            np.isnan(self.record.products.sale_profit + self.record.products.price)
+            & np.isnan(expected).any(axis=0),
+        ] = 0
         if not (np.isfinite(expected) & (expected >= 0)).all():
             raise StrategyError("the strategy's forecast is negative or not a number; no bid was changed")
         return Outcome(*expected)
@@ -140,9 +149,10 @@ class Outlook:
         """Conversions are few and late, so they get a longer past, and clicks count as far as they have matured."""
         history = self.record.history
         rows, window = history.rows, history.rows_from(self._days[-1] + 1 - _CONVERSION_DAYS)
-        rate = ratio(expected.conversions / self.record.uplift, expected.clicks)[rows.product[window]]
+        uplift = self.record.uplift * self.record.discount_uplift
+        rate = ratio(expected.conversions / uplift, expected.clicks)[rows.product[window]]
         usable = rows.trusted[window] & ~np.isnan(rate)
-        predicted = (rate * rows.clicks[window] * history.maturity[rows.day[window]])[usable].sum() + 1
+        predicted = (rate * history.exposure(window))[usable].sum() + 1
         excess = rows.conversions[window][usable].sum() + 1 - predicted
         # Only what chance cannot explain is an error (James-Stein): a Poisson count's variance is its mean.
         believed = 1 - predicted / max(excess**2, predicted)

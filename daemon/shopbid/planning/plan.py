@@ -11,8 +11,9 @@ from shopbid.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.record import Record
 from shopbid.money import from_micros
+from shopbid.planning.doubts.ceilings import Ceiling
+from shopbid.planning.doubts.tracking import TrackingBreak
 from shopbid.planning.outlook import Outlook
-from shopbid.planning.tracking import TrackingBreak
 from shopbid.runs import Hold, HoldKind
 from shopbid.stats.mip import MIP_VERDICTS
 
@@ -21,6 +22,8 @@ from shopbid.stats.mip import MIP_VERDICTS
 class Plan:
     record: Record
     outlook: Outlook
+    price: Floats
+    """As listed, also where the record doubts it."""
     live_micros: Ints
     strategy_bid: Floats
     """What the strategy asked for; NaN where it kept the bid."""
@@ -36,11 +39,14 @@ class Plan:
     managed: Bools
     """The products whose bids shopbid may set."""
     waiting: Bools
-    """The products whose raises wait for approval."""
+    """The products whose bids wait for approval."""
+    from_estimate: Bools
+    """The products whose first bid steps from an estimate of the one in force."""
     holds: tuple[Hold, ...]
     lifted: frozenset[HoldKind]
     """What would be held, had the operator not approved it."""
     breaks: tuple[TrackingBreak, ...]
+    ceilings: list[Ceiling]
     multipliers: Mapping[str, float]
     """Per binding constraint: what one more unit of it would earn."""
 
@@ -68,7 +74,7 @@ class Plan:
             "reason": pd.Categorical(self.reason).rename_categories(str),
             "limited_by": self._last_limit(),
             "priority": self.priority,
-            "price": products.price,
+            "price": self.price,
             "sale_profit": products.sale_profit,
             "clicks": mip.clicks,
             "conversions": mip.conversions,

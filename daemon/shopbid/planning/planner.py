@@ -4,12 +4,13 @@ import numpy as np
 
 from shopbid.arrays import Bools, Floats, Texts
 from shopbid.config.models import Limits, Policy
-from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Proposal, Strategy
 from shopbid.errors import InputError
-from shopbid.money import MICROS, from_micros
+from shopbid.money import MICROS
 from shopbid.planning.constraints import constrain
-from shopbid.planning.holds import data_holds, profit_jumps
+from shopbid.planning.doubts.ceilings import Ceiling
+from shopbid.planning.doubts.prices import PriceDoubt
+from shopbid.planning.doubts.vetting import vet
 from shopbid.planning.limits import (
     Raises,
     days_unchanged,
@@ -22,31 +23,33 @@ from shopbid.planning.limits import (
 from shopbid.planning.outlook import Outlook
 from shopbid.planning.plan import Plan
 from shopbid.planning.proposals import checked_proposal
-from shopbid.planning.screening import just_promoted, promotion_uplift, without_special_days
+from shopbid.planning.screening import just_promoted
 from shopbid.planning.situation import Situation
-from shopbid.planning.tracking import TrackingBreak, without_broken_tracking
-from shopbid.stats.mip import check_mip
+from shopbid.runs import Hold
 
 _PRIORITY_DOUBLES_AFTER_DAYS = 10
 
 
 def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
-    record, breaks = build_record(situation, policy)
+    vetted = vet(situation, policy)
+    record = vetted.record
     proposal = checked_proposal(strategy, record)
     outlook = Outlook(record, proposal.forecast)
     limits, products = policy.limits, record.products
-    waiting, profit_holds = profit_jumps(situation, limits)
-    waiting &= not situation.approved.issuperset(profit_holds)
-    holds = (*data_holds(situation, limits), *profit_holds)
 
-    draft = _Draft(situation, proposal, outlook)
+    draft = _Draft(situation, proposal, outlook, vetted.worthless)
     multipliers = draft.meet_constraints(limits)
+    for ceiling in vetted.ceilings:
+        draft.stay_below(ceiling)
     draft.keep_in_range()
     target = draft.bids / MICROS
     if limits.max_step is not None:
-        draft.step(limits.max_step, cut_freely=just_promoted(products, policy, situation.today))
-    if waiting.any():
-        draft.wait_for_approval(waiting)
+        cut_freely = just_promoted(products, policy, situation.today)
+        if not np.isnan(vetted.confirmed_bids).all():
+            draft.step("bids_in_force", np.rint(vetted.confirmed_bids * MICROS), limits.max_step, cut_freely)
+        draft.step("max_step", draft.start, limits.max_step, cut_freely)
+    if vetted.prices.hold:
+        draft.wait_for_approval(vetted.prices)
     # The strategy's priorities are for its own targets, and would starve the cuts that a constraint asks for.
     priority = draft.priority(None if multipliers else proposal.priority, target)
     # Before the spend limits, which must not count on cuts that the quota leaves out.
@@ -60,6 +63,7 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
     return Plan(
         record=record,
         outlook=outlook,
+        price=situation.products.price,
         live_micros=situation.live_micros,
         strategy_bid=np.where(np.asarray(proposal.keep), np.nan, proposal.target),
         target=target,
@@ -69,37 +73,22 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
         priority=priority,
         moves=draft.moves,
         managed=~draft.untouchable,
-        waiting=waiting,
-        holds=tuple(hold for hold in holds if hold not in situation.approved),
-        lifted=frozenset(hold.kind for hold in holds if hold in situation.approved),
-        breaks=breaks,
+        waiting=vetted.prices.waiting,
+        from_estimate=draft.steered & np.isnan(record.bids) & ~np.isnan(vetted.confirmed_bids),
+        holds=vetted.holds,
+        lifted=vetted.lifted,
+        breaks=vetted.breaks,
+        ceilings=vetted.ceilings,
         multipliers=multipliers,
     )
-
-
-def build_record(situation: Situation, policy: Policy) -> tuple[Record, tuple[TrackingBreak, ...]]:
-    """What the strategy may see, and the days kept from it because their tracking looks broken."""
-    products = situation.products
-    history = without_special_days(situation.history, products, policy)
-    history, breaks = without_broken_tracking(history, products, policy.limits.tracking_shift_days)
-    record = Record(
-        today=situation.today,
-        products=products,
-        history=history,
-        bids=from_micros(situation.live_micros if situation.start_micros is None else situation.start_micros),
-        mip=check_mip(history, policy.mip),
-        uplift=promotion_uplift(products, policy, situation.today),
-        billable_unit=situation.billable_unit_micros / MICROS,
-        max_step=policy.limits.max_step,
-        seed=policy.seed,
-    )
-    return record, breaks
 
 
 class _Draft:
     """The bids on their way through the limits, in micros with NaN for none, and what each limit did."""
 
-    def __init__(self, situation: Situation, proposal: Proposal, outlook: Outlook) -> None:
+    def __init__(
+        self, situation: Situation, proposal: Proposal, outlook: Outlook, worthless: Hold | None
+    ) -> None:
         self.record, self.outlook, self.unit = outlook.record, outlook, situation.billable_unit_micros
         products = self.record.products
         self.start = np.rint(self.record.bids * MICROS)
@@ -117,10 +106,13 @@ class _Draft:
         self.untouchable = blocked | products.excluded | products.holdout
         self.pinned = ~np.isnan(products.pinned_bid) & ~self.untouchable
         unprofitable = products.sale_profit <= 0
+        in_doubt = ~np.isnan(self.start) & (worthless is not None)
         for rows, reason in (
+            (in_doubt, worthless and str(worthless.kind)),
             (unprofitable, "unprofitable"),
             (np.isnan(products.sale_profit), "no-margin"),
-            (np.isnan(products.price), "no-price"),
+            (np.isnan(products.price), "price-in-doubt"),
+            (np.isnan(situation.products.price), "no-price"),
             (~products.eligible, "not-eligible"),
             (self.pinned, "pinned"),
             (products.holdout, "holdout"),
@@ -130,7 +122,7 @@ class _Draft:
         if situation.blocked is not None:
             self.reason[blocked] = situation.blocked[blocked]
 
-        kept = (np.asarray(proposal.keep) & ~unprofitable) | ~products.eligible
+        kept = ((np.asarray(proposal.keep) | in_doubt) & ~unprofitable) | ~products.eligible
         self.steered = ~(kept | self.untouchable | self.pinned)
         wanted = np.where(self.pinned, products.pinned_bid, np.where(unprofitable, 0, proposal.target))
         # A kept bid that an earlier cycle of today gave a product stays, since a bid cannot be withdrawn.
@@ -166,9 +158,13 @@ class _Draft:
         self._move("min_bid", np.maximum(self.bids, self.lowest))
         self._move("max_bid", np.minimum(self.bids, self.highest))
 
-    def step(self, max_step: float, cut_freely: Bools) -> None:
-        walked = np.minimum(stepped(self.bids, self.start, max_step, self.unit, cut_freely), self.highest)
-        self._move("max_step", np.where(self.pinned | np.isnan(self.bids), self.bids, walked))
+    def stay_below(self, ceiling: Ceiling) -> None:
+        scaled = self._on_unit(self.bids / MICROS * ceiling.scale(self.bids / MICROS))
+        self._move(ceiling.limit, np.where(ceiling.members & self.steered, scaled, self.bids))
+
+    def step(self, limit: str, origin: Floats, max_step: float, cut_freely: Bools) -> None:
+        walked = np.minimum(stepped(self.bids, origin, max_step, self.unit, cut_freely), self.highest)
+        self._move(limit, np.where(self.pinned | np.isnan(self.bids), self.bids, walked))
 
     def step_from_first_bids(self, max_step: float) -> None:
         """A first bid from an earlier cycle of today may be corrected downward freely, but upward by a step."""
@@ -179,11 +175,10 @@ class _Draft:
                 np.where(first, stepped(self.bids, self.live, max_step, self.unit, first), self.bids),
             )
 
-    def wait_for_approval(self, waiting: Bools) -> None:
+    def wait_for_approval(self, prices: PriceDoubt) -> None:
         # A first bid rests on the suspect profit alone, so it waits too.
-        self._move(
-            "approval", np.where(waiting & ~self.pinned, np.minimum(self.bids, self.unchanged), self.bids)
-        )
+        waited = np.minimum(np.where(prices.fallen, self.highest, self.bids), self.unchanged)
+        self._move("approval", np.where(prices.waiting & ~self.pinned, waited, self.bids))
 
     def priority(self, worth: Floats | None, target: Floats) -> Floats:
         """What a change is worth; a pin or a cut to a cap is the operator's order, and goes first."""

@@ -34,10 +34,12 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
     )
     count, limits = len(table), policy.limits
     price = _numbers(catalog, "price")
+    price = np.where(price > 0, price, np.nan)
     unknown = np.full(count, np.nan)
     products = Products(
         table=table,
-        price=np.where(price > 0, price, np.nan),
+        price=price,
+        regular_price=np.fmax(_numbers(catalog, "regular_price"), price),
         sale_profit=unknown,
         regular_sale_profit=unknown,
         eligible=_flags(catalog, "in_stock") & _flags(catalog, "eligible"),
@@ -57,7 +59,7 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
         for name, values in settings.items():
             if (value := getattr(rule, name)) is not None:
                 values[matched] = value
-    regular, today = _sale_profits(catalog, products.price, settings.pop("margin"), policy.economics)
+    regular, today = _sale_profits(catalog, products, settings.pop("margin"), policy.economics)
     return replace(products, sale_profit=today, regular_sale_profit=regular, **settings)
 
 
@@ -100,10 +102,10 @@ def _own_margins(catalog: pd.DataFrame, table: pd.DataFrame) -> Floats:
 
 
 def _sale_profits(
-    catalog: pd.DataFrame, price: Floats, margin: Floats, economics: Economics
+    catalog: pd.DataFrame, products: Products, margin: Floats, economics: Economics
 ) -> tuple[Floats, Floats]:
     """Profit per sale at the regular price and at today's."""
-    cost = _numbers(catalog, "cost_of_goods")
+    price, regular_price, cost = products.price, products.regular_price, _numbers(catalog, "cost_of_goods")
     # Shops fill an unknown cost with 0, which would count the whole price as profit.
     by_cost = np.isnan(margin) & (cost > 0)
     if by_cost.any() and economics.vat_rate is None:
@@ -119,15 +121,7 @@ def _sale_profits(
             "or give the catalogue a margin or cost_of_goods column"
         )
     net_share = 1 / (1 + (economics.vat_rate or 0))
-    regular_price = np.fmax(_numbers(catalog, "regular_price"), price)
-    regular = np.where(by_cost, regular_price * net_share - cost, regular_price * margin)
+    regular = np.where(by_cost, regular_price * net_share - cost, regular_price * net_share * margin)
     discount = (regular_price - price) * net_share
     kept_share = 1 - economics.return_rate
     return regular * kept_share, (regular - discount) * kept_share
-
-
-def profit_shares(price: Floats, sale_profit: Floats) -> Floats:
-    """The share of each product's conversion value that is profit; the shop's median where that is unknown."""
-    share = sale_profit / price
-    known = ~np.isnan(share)
-    return np.where(known, share, np.median(share[known]) if known.any() else 0)

@@ -22,9 +22,8 @@ def checked_proposal(strategy: Strategy, record: Record) -> Proposal:
             replace(record, products=replace(products, table=products.table.copy(deep=False)))
         )
         target = np.array(raw.target, dtype=float).reshape(shape)
-        keep = np.full(shape, False if raw.keep is None else raw.keep, dtype=bool) | np.isnan(
-            products.sale_profit
-        )
+        keep = np.full(shape, False if raw.keep is None else raw.keep, dtype=bool)
+        keep |= np.isnan(products.sale_profit + products.price)
         proposal = Proposal(
             target=target,
             reason=np.full(shape, np.asarray(raw.reason, dtype=object)),

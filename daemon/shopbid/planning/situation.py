@@ -5,7 +5,20 @@ from datetime import date
 
 from shopbid.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.record import History, Products
-from shopbid.runs import Hold
+from shopbid.runs import Hold, HoldKind
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """What earlier cycles and the operator have accepted, or have not."""
+
+    unmatched_share: float = 0.0
+    profit: Floats | None = None
+    """Each product's regular profit per sale as last accepted; NaN for a new product."""
+    accepted: frozenset[tuple[HoldKind, date]] = frozenset()
+    """The approvals that last, each with its day."""
+    breaks: frozenset[tuple[date, date]] = frozenset()
+    """The first and last day of each tracking break that was seen. Its lasting must not make it sound."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +40,10 @@ class Situation:
     changes_allowed: int | None = None
     unmatched_cost: Floats | None = None
     """Per day of the history: the spend on products that the catalogue lacks."""
-    accepted_unmatched_share: float = 0.0
-    accepted_profit: Floats | None = None
-    """Each product's regular profit per sale as last accepted; NaN for a new product."""
+    refused_pull: Hold | None = None
+    earlier_bids: Floats | None = None
+    """The bids from before the history's first recorded ones, or NaN."""
+    offline: bool = False
+    memory: Memory = Memory()
     approved: frozenset[Hold] = frozenset()
     """The holds that the operator has seen and lifted. One that has changed since holds again."""

@@ -12,7 +12,7 @@ import pandas as pd
 
 from shopbid.errors import InputError
 from shopbid.money import from_micros, to_micros
-from shopbid.runs import Run, Status
+from shopbid.runs import PUSHED, Run
 from shopbid.store.journal import APPLIED, INTENT
 from shopbid.store.ledger import Setter
 from shopbid.store.parquet import read_products
@@ -128,7 +128,7 @@ def _push_outcomes(store: Store, run: Run, plans: dict[Any, Any]) -> dict[int, s
         number, set_by = row["product"], row["set_by"]
         if outcomes[number] == "unconfirmed" and row["bid_micros"] == changes[number][1]:
             outcomes[number] = APPLIED
-        elif outcomes[number] == APPLIED and set_by == Setter.FOUND and run.status == Status.DONE:
+        elif outcomes[number] == APPLIED and set_by == Setter.FOUND and run.status in PUSHED:
             outcomes[number] = "lost"
     return outcomes
 

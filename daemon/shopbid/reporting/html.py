@@ -54,7 +54,7 @@ def _contents(store: Store, config: Config) -> dict[str, Any]:
             f"{config.state_dir} holds no finished run yet; `shopbid run --once` makes the first"
         )
     catalog = store.plans.read_catalog()
-    results = overview.read_results(store, catalog, read_run.day)
+    results = overview.read_results(store, catalog, read_run.day, config.economics)
     plan_run = store.runs.last_planned()
     plan = overview.read_plan(store, plan_run) if plan_run else None
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shopbid.arrays import ratio
-from shopbid.planning.products import profit_shares
+from shopbid.config.models import Economics
+from shopbid.planning.earnings import profit_shares
 from shopbid.reporting.wording import MIP_VERDICTS
-from shopbid.runs import Run, Status
-from shopbid.stats.lag import maturity
+from shopbid.runs import PUSHED, Run
+from shopbid.store.earnings import stored_earnings
 from shopbid.store.record import Store
 
 CHARTED_DAYS = 120
@@ -33,26 +34,26 @@ class Results:
     """By product number: the sums over the last `RECENT_DAYS` reported days."""
 
 
-def read_results(store: Store, catalog: pd.DataFrame, today: date) -> Results:
+def read_results(store: Store, catalog: pd.DataFrame, today: date, economics: Economics) -> Results:
     days = [day for day in store.reports.days() if day < today][-CHARTED_DAYS:]
     # The last place serves products that a running cycle has numbered since the catalogue was read.
     count = len(store.registry) + 1
     listed = catalog.set_index("product")[["price", "sale_profit"]].reindex(range(count))
-    share = profit_shares(listed["price"].to_numpy(), listed["sale_profit"].to_numpy())
-    arrived = maturity(np.array([(today - day).days for day in days], int), store.reports.lag_curve(today))
+    price = listed["price"].to_numpy()
+    reports = stored_earnings(
+        store, days, price, profit_shares(price, listed["sale_profit"].to_numpy()), economics
+    )
     names = ["clicks", "revenue", "reported_conversions", *MEASURES]
     daily, recent = [], {name: np.zeros(count) for name in names}
-    for day, arrived_share in zip(days, arrived, strict=True):
-        rows = store.reports.read(day)
-        product = np.minimum(rows["product"], count - 1)
+    for day, rows, arrived_share in zip(days, reports, store.reports.maturity(days, today), strict=True):
         rows["reported_conversions"] = rows["conversions"]
         rows["conversions"] = rows["conversions"] / arrived_share
-        rows["revenue"] = rows["conversion_value"] / arrived_share
-        rows["profit"] = rows["revenue"] * share[product] - rows["cost"]
+        rows["revenue"] = rows["revenue"] / arrived_share
+        rows["profit"] = rows["gross_profit"] / arrived_share - rows["cost"]
         daily.append([rows[name].sum() for name in names])
         if day in days[-RECENT_DAYS:]:
             for name in names:
-                recent[name][product] += rows[name]
+                recent[name][rows["product"]] += rows[name]
     return Results(pd.DataFrame(daily, pd.DatetimeIndex(days), names, float), pd.DataFrame(recent)[:-1])
 
 
@@ -62,7 +63,7 @@ def forecasts_beside_outcomes(runs: list[Run], daily: pd.DataFrame) -> pd.DataFr
     forecasts = {
         pd.Timestamp(day): vars(run.forecast)
         for day, run in last_of_day.items()
-        if run.forecast and run.status == Status.DONE
+        if run.forecast and run.status in PUSHED
     }
     frame = pd.DataFrame.from_dict(forecasts, orient="index").reindex(columns=MEASURES)
     return daily[MEASURES].join(frame.add_prefix("forecast_"), how="inner")

@@ -198,7 +198,7 @@ class Ledger:
             SELECT day FROM newest
             UNION SELECT day FROM runs WHERE id IN (SELECT run FROM journal)
             UNION SELECT day FROM (SELECT day, status, min(day) OVER (ORDER BY id DESC) AS earliest_since FROM runs)
-            WHERE status IN (?, ?, ?, ?) AND day = earliest_since AND day <= (SELECT day FROM newest)
+            WHERE status IN (?, ?, ?, ?, ?) AND day = earliest_since AND day <= (SELECT day FROM newest)
             """,
             *SUCCESSES,
             Status.HELD,

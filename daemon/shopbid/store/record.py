@@ -7,6 +7,7 @@ from pathlib import Path
 from shopbid.store.database import Database
 from shopbid.store.journal import Journal
 from shopbid.store.ledger import Ledger
+from shopbid.store.margins import MarginStore
 from shopbid.store.plans import PlanStore
 from shopbid.store.registry import Registry
 from shopbid.store.reports import ReportStore
@@ -21,6 +22,7 @@ class Store:
         self.registry = Registry(database)
         self.reports = ReportStore(database)
         self.ledger = Ledger(database, self.journal)
+        self.margins = MarginStore(database.path.with_name("margins"))
         self.plans = PlanStore(database.path.parent)
 
 

@@ -6,14 +6,20 @@ from datetime import date, timedelta
 import numpy as np
 import pyarrow as pa
 
+from shopbid.arrays import Floats
 from shopbid.contracts.columns import METRIC_COLUMNS
 from shopbid.planning.history import LEARNED_COLUMNS
-from shopbid.stats.lag import learn_lag_curve
+from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid.store.database import Database
 from shopbid.store.parquet import Columns, DayFiles, as_columns, read_table, save_table
 
-# No platform books a conversion later than this.
-_LONGEST_LAG = timedelta(days=91)
+Pulls = Mapping[date, tuple[date, Sequence[float]]]
+"""Per day: when it was read, and its totals in the order of `METRIC_COLUMNS`."""
+
+_CLICKS, _CONVERSIONS = map(METRIC_COLUMNS.index, ("clicks", "conversions"))
+# No platform books a conversion later than this, so a day that is read later counts as read then.
+LONGEST_LAG = timedelta(days=91)
+RESTATEMENT_DAYS = "restatement_days"
 _LAG_LEARNED_FROM = timedelta(days=180)
 
 
@@ -28,22 +34,17 @@ class ReportStore(DayFiles):
     def replace(self, day: date, rows: Columns) -> None:
         save_table(self.path(day), pa.table(rows))
 
-    def record_pull(
-        self,
-        today: date,
-        totals: Mapping[date, Sequence[float]],
-        budget_limited: Collection[tuple[date, str]],
-    ) -> None:
-        """Each covered day's totals, in the order of `METRIC_COLUMNS`."""
+    def record_pull(self, pulls: Pulls, budget_limited: Collection[tuple[date, str]]) -> None:
         slots = ", ".join("?" * (2 + len(METRIC_COLUMNS)))
         with self._database.transaction() as connection:
+            # A later pull that the source no longer vouches for would teach that nothing comes late.
             connection.executemany(
-                f"REPLACE INTO pulled_totals VALUES ({slots})",
-                [
-                    (str(day), str(today), *sums)
-                    for day, sums in totals.items()
-                    if today - day <= _LONGEST_LAG
-                ],
+                "DELETE FROM pulled_totals WHERE day = ? AND pulled_on >= ?",
+                [(str(day), str(read_on)) for day, (read_on, _) in pulls.items()],
+            )
+            connection.executemany(
+                f"INSERT INTO pulled_totals VALUES ({slots})",
+                [(str(day), str(read_on), *sums) for day, (read_on, sums) in pulls.items()],
             )
             # Only added to: a platform may say that a budget binds today, and no longer know it tomorrow.
             connection.executemany(
@@ -55,12 +56,39 @@ class ReportStore(DayFiles):
         rows = self._database.query("SELECT day, campaign FROM budget_limited WHERE day >= ?", str(since))
         return [(date.fromisoformat(day), campaign) for day, campaign in rows]
 
-    def lag_curve(self, today: date) -> Sequence[float]:
+    def last_clicks(self) -> dict[date, float]:
+        """Each day's total in its last pull."""
         rows = self._database.query(
-            "SELECT julianday(day), julianday(pulled_on) - julianday(day), conversions FROM pulled_totals "
-            "WHERE day >= ? AND pulled_on <= ?",
-            str(today - _LAG_LEARNED_FROM),
+            "SELECT day, clicks, max(pulled_on) FROM pulled_totals GROUP BY day ORDER BY day"
+        )
+        return {date.fromisoformat(day): clicks for day, clicks, _ in rows}
+
+    def maturity(
+        self,
+        days: Sequence[date],
+        today: date,
+        unstored: Pulls | None = None,
+        lag_curve: Sequence[float] | None = None,
+    ) -> Floats:
+        """The share of each day's conversions that had arrived when it was last read."""
+        rows = self._database.query(
+            "SELECT day, pulled_on, clicks, conversions FROM pulled_totals WHERE day >= ? AND pulled_on <= ?",
+            str(min([*days[:1], today - _LAG_LEARNED_FROM])),
             str(today),
         )
-        day, age_days, conversions = np.array(rows, dtype=float).reshape(-1, 3).T
-        return learn_lag_curve(day.astype(int), age_days.astype(int), conversions)
+        fresh = {str(day): (str(read_on), sums) for day, (read_on, sums) in (unstored or {}).items()}
+        pulls = [tuple(row) for row in rows if row[0] not in fresh or row[1] < fresh[row[0]][0]]
+        pulls += [(day, read_on, sums[_CLICKS], sums[_CONVERSIONS]) for day, (read_on, sums) in fresh.items()]
+        table = np.array(sorted(pulls), dtype=object).reshape(-1, 4).T
+        day, pulled_on = table[:2].astype("datetime64[D]")
+        age_days = (pulled_on - day).astype(int)
+        if lag_curve is None:
+            used = day >= np.datetime64(today - _LAG_LEARNED_FROM)
+            clicks, conversions = table[2:, used].astype(float)
+            lag_curve = learn_lag_curve(day[used].astype(int), age_days[used], conversions, clicks)
+        # A day that can no longer change is not pulled again, and goes on ageing.
+        final_age = int(self._database.fact(RESTATEMENT_DAYS) or LONGEST_LAG.days)
+        read_at_age = dict(zip(day.tolist(), np.where(age_days < final_age, age_days, 0), strict=True))
+        return maturity(
+            np.array([read_at_age.get(each) or (today - each).days for each in days], int), lag_curve
+        )

@@ -45,11 +45,14 @@ class RunLog:
         return self._newest("kind = 'cycle' AND status != ?", Status.RUNNING)
 
     def last_success(self) -> Run | None:
-        return self._newest("kind = 'cycle' AND status IN (?, ?, ?)", *SUCCESSES)
+        return self._newest("kind = 'cycle' AND status IN (?, ?, ?, ?)", *SUCCESSES)
 
     def last_planned(self, until: date = date.max) -> Run | None:
         """The newest with a stored plan, on or before a day."""
         return self._newest("json_extract(details, '$.plan_digest') != '' AND day <= ?", until.isoformat())
+
+    def changing_bids_since(self, day: date) -> list[Run]:
+        return self._select("day >= ? AND json_extract(details, '$.applied') > 0", -1, day.isoformat())
 
     def last_pushed(self) -> Run | None:
         return self._newest("id = (SELECT run FROM journal ORDER BY id DESC LIMIT 1)")

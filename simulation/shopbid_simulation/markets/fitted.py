@@ -13,7 +13,7 @@ from shopbid.contracts.record import Record
 from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.session import open_session
 from shopbid.errors import InputError
-from shopbid.planning.planner import build_record
+from shopbid.planning.doubts.vetting import vet
 from shopbid_adapters.mock.shop import Shop
 from shopbid_adapters.mock.truth import Truth
 from shopbid_simulation.markets.named import Market
@@ -21,7 +21,7 @@ from shopbid_simulation.markets.named import Market
 
 def stored_market(config_file: ConfigFile, day: date | None = None) -> Market:
     with open_session(config_file) as session:
-        record, _ = build_record(stored_situation(session, day), config_file.config)
+        record = vet(stored_situation(session, day), config_file.config).record
         return fitted_market(record, session.account.currency)
 
 

@@ -13,24 +13,27 @@ from shopbid_strategies.pooled.shrinkage import Guess, peer_rates, sums_by
 _GUESS_ORDERS = 3
 _NOISE_GUESS = 0.25
 _LARGEST_SHARE = 0.005
-# Typical values further than this factor from the prices are a tag's fixed value, or in other units.
-_PLAUSIBLE_FACTOR = 10
+# No order counts as more than this many typical ones, so that one wrong price cannot move the whole shop.
+_LARGEST_ORDER = 30
 
 
 def basket_factors(record: Record, log_price: Floats, groups: Sequence[Ints]) -> Floats:
     """Per product, the expected value of an order over its price."""
     history, rows, count = record.history, record.history.rows, len(record.products)
-    sold = np.flatnonzero((rows.conversion_value > 0) & (rows.conversions > 0) & rows.trusted)
-    price = np.where(rows.price[sold] > 0, rows.price[sold], record.products.price[rows.product[sold]])
+    sold = np.flatnonzero((rows.conversions > 0) & rows.trusted)
+    price = history.row_prices(record.products, sold)
     sold, price = sold[price > 0], price[price > 0]
-    product, orders, worth = rows.product[sold], rows.conversions[sold], rows.conversion_value[sold] / price
-    typical = np.median(np.append(worth / orders, np.ones(_GUESS_ORDERS)))
-    if not len(sold) or not 1 / _PLAUSIBLE_FACTOR < typical < _PLAUSIBLE_FACTOR:
+    product, orders = rows.product[sold], rows.conversions[sold]
+    worth: Floats = rows.conversion_value[sold] / price
+    if not worth.any():
         return np.ones(count)
-    worth = _without_huge_orders(worth / typical, orders) * typical
+    # From here on, worth is counted in typical orders. Conversions without a value count, as orders of nothing.
+    valued = worth > 0
+    typical = np.median(np.append(worth[valued] / orders[valued], np.ones(_GUESS_ORDERS)))
+    worth = _without_huge_orders(worth / typical, orders)
 
     noise = _noise(product, worth, orders)
-    repriced = _repricing(product, worth / typical, orders, noise / typical)
+    repriced = _repricing(product[valued], worth[valued], orders[valued], noise, count)
     worth /= np.where(rows.price[sold] > 0, 1, repriced[product])
 
     worth, orders = worth / noise, orders / noise
@@ -40,14 +43,13 @@ def basket_factors(record: Record, log_price: Floats, groups: Sequence[Ints]) ->
     orders *= shop_levels(period_worth, period_orders, np.zeros(len(edges) - 1), edges)[period]
     totals = sums_by(product, worth, count), sums_by(product, orders, count)
     guess = Guess(level=1, level_weight=_GUESS_ORDERS / noise, slopes=[0], slope_sd=0.15, variance=0.01)
-    factors = peer_rates(*totals, log_price[None], groups, guess).updated(*totals).mean
-    return np.minimum(factors, _PLAUSIBLE_FACTOR)
+    return typical * peer_rates(*totals, log_price[None], groups, guess).updated(*totals).mean
 
 
-def _repricing(product: Ints, worth: Floats, orders: Floats, noise: float) -> Floats:
+def _repricing(product: Ints, worth: Floats, orders: Floats, noise: float, count: int) -> Floats:
     """Per product, its old price over today's, where its orders are too far from the rest to be mere baskets."""
-    all_orders = sums_by(product, orders)
-    factor = ratio(sums_by(product, worth), all_orders, 1)
+    all_orders = sums_by(product, orders, count)
+    factor = ratio(sums_by(product, worth, count), all_orders, 1)
     squares, chance = np.log(factor) ** 2, ratio(noise, all_orders, np.inf)
     # The median of a squared standard normal is 0.455.
     spread = max(np.median((squares / 0.455 - chance)[all_orders > 0]), 0.001)
@@ -58,7 +60,8 @@ def _without_huge_orders(worth: Floats, orders: Floats) -> Floats:
     """Cut the few largest surpluses down to the next one, in units of a typical order."""
     surplus = np.append(worth - orders, 0)
     rank = 1 + int(_LARGEST_SHARE * len(worth))
-    return np.minimum(worth, orders + max(np.partition(surplus, -rank - 1)[-rank - 1], 0.5))
+    next_largest = max(np.partition(surplus, -rank - 1)[-rank - 1], 0.5)
+    return np.minimum(worth, np.minimum(orders + next_largest, _LARGEST_ORDER * orders))
 
 
 def _noise(product: Ints, worth: Floats, orders: Floats) -> float:

@@ -1,4 +1,4 @@
-"""Each product's conversion rate today."""
+"""Each product's conversion rate today, at its regular price."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from shopbid_strategies.pooled.drift import after_jumps, period_edges, shop_leve
 from shopbid_strategies.pooled.features import centred_log
 from shopbid_strategies.pooled.shrinkage import Belief, Guess, peer_rates
 
-# Dearer products tend to convert less often.
-_SLOPE_GUESSES, _SLOPE_SD = (-0.5, 0.0), 0.3
+# Dearer products tend to convert less often, and those that the merchant bid more for more often.
+_SLOPE_GUESSES, _SLOPE_SD = (-0.5, 0.3), 0.3
 _VARIANCE_GUESS = 0.33
 _OPENING_CONVERSIONS = 2
-# Evidence from a price this far from today's, in logarithms, counts half.
+# Evidence from a price this far from today's regular one, in logarithms, counts half.
 _PRICE_TOLERANCE = 0.2
 _NOISE_ROWS = 100_000
 _NOISE_GUESS_CONVERSIONS = 100
@@ -72,8 +72,7 @@ def conversion_rates(
 
 def _merchants_opinion(record: Record, log_price: Floats) -> Floats:
     """The log of the bids at the start of the record, beyond what prices explain. Whoever set them knew something."""
-    first_bids = record.history.bids[0] if record.history.days else record.bids
-    opinion, log_price = centred_log(first_bids.astype(float)), log_price * (first_bids > 0)
+    opinion, log_price = centred_log(record.first_bids), log_price * (record.first_bids > 0)
     return opinion - log_price * ratio(opinion @ log_price, log_price @ log_price, 0)
 
 
@@ -89,12 +88,12 @@ def _evidence(record: Record, edges_days: Ints) -> tuple[Floats, Floats, Floats]
         product = rows.product[span]
         weight = rows.trusted[span] / noise
         if (rows.price[span] > 0).any():
-            moved = np.log(np.maximum(rows.price[span] / record.products.price[product], 1e-3))
+            moved = np.log(np.maximum(rows.price[span] / record.products.regular_price[product], 1e-3))
             weight /= 1 + np.nan_to_num(moved / _PRICE_TOLERANCE) ** 2
         clicks = weight * rows.clicks[span]
         matured = clicks * history.maturity[rows.day[span]]
         counts[period] = np.bincount(product, weight * rows.conversions[span], count)
-        exposure[period] = np.bincount(product, matured, count)
+        exposure[period] = np.bincount(product, matured * rows.uplift[span], count)
         missing[period] = 1 - ratio(matured.sum(), clicks.sum(), 1)
     # A conversion whose click is not in the record says nothing about a rate.
     counts *= exposure.any(axis=0)
@@ -105,7 +104,7 @@ def _noise(record: Record) -> float:
     """The variance of conversions over a Poisson count's: less when they are frequent or fractional."""
     history, rows, span = record.history, record.history.rows, slice(-_NOISE_ROWS, None)
     product = rows.product[span]
-    exposure = rows.clicks[span] * rows.trusted[span] * history.maturity[rows.day[span]]
+    exposure = history.exposure(span)
     conversions = rows.conversions[span] * (exposure > 0)
     share = ratio(exposure, np.bincount(product, exposure)[product], 0)
     expected = share * np.bincount(product, conversions)[product]

@@ -30,7 +30,7 @@ def rate_elasticity(history: History, rates: ConversionRates, unrecorded_bids: F
     first = np.where(unrecorded_bids > 0, np.log(unrecorded_bids), np.append(log_bids, np.nan)[first_row])
     rise = np.nan_to_num(log_bids - first[product])
 
-    expected = rows.clicks[used] * (history.maturity * rates.day_levels)[day] * rates.steady.mean[product]
+    expected = history.exposure(used) * rates.day_levels[day] * rates.steady.mean[product]
     # What all bids did together cannot be told from the shop's own drift.
     rise = rise - ratio(np.bincount(day, expected * rise), np.bincount(day, expected), 0)[day]
     score = rise @ (rows.conversions[used] - expected)

@@ -15,11 +15,12 @@ _LARGEST_BONUS = 0.5
 _STARVED_CLICKS = 4
 _DRY_DAYS = (3, 28)
 _CALENDAR_DAYS = 56
-REVIVAL_FACTOR = 1.6
 _PHASE_SALT, _SIGN_SALT = 31, 32
 
 
-def learning_bonus(rates: ConversionRates, clicks: Floats, elasticity: Floats, horizon_days: float) -> Floats:
+def learning_bonus(
+    rates: ConversionRates, clicks: Floats | float, elasticity: Floats | float, horizon_days: float
+) -> Floats:
     """What a click teaches about its product's conversion rate, as a share of what it earns."""
     rate, variance = rates.belief
     # Doubt about the whole shop's rate is settled by all products together.

@@ -26,6 +26,7 @@ class Purchases:
     def __init__(self, record: Record) -> None:
         self._history = history = record.history
         self._live_bids, self.days = record.bids, min(history.days, WINDOW_DAYS)
+        self._first_bids = np.where(record.first_bids > 0, record.first_bids, record.bids)
         rows, span = history.rows, history.rows_from(history.days - self.days)
         day, product = rows.day[span], rows.product[span]
         used = history.ordinary[day, product] & (rows.clicks[span] > 0)
@@ -72,8 +73,8 @@ class Purchases:
         return ratio(self._sum(self._cost, rows), self._sum(self._clicks, rows))
 
     def paid_share(self, log_price: Floats, bids: Floats) -> Floats:
-        """The cost per click over the bid. Until bids are recorded, today's give a hint; without any, it is 1."""
-        hints = self.unrecorded_cpc / self._live_bids
+        """The cost per click over the bid. Until bids are recorded, the first give a hint; without any, it is 1."""
+        hints = self.unrecorded_cpc / self._first_bids
         hint = np.clip(np.median(hints[hints > 0]), 0.6, 1) if (hints > 0).any() else 1
         paid = self._sum(self._weight * np.minimum(self._cost / self._bid, 3 * self._clicks))
         totals = paid / _CPC_NOISE, self._weighted_clicks / _CPC_NOISE

@@ -13,7 +13,7 @@ from shopbid_strategies.pooled.auction import fit_auction
 from shopbid_strategies.pooled.basket import basket_factors
 from shopbid_strategies.pooled.conversion import conversion_rates
 from shopbid_strategies.pooled.dilution import rate_elasticity
-from shopbid_strategies.pooled.exploration import REVIVAL_FACTOR, due_for_revival, learning_bonus, probes
+from shopbid_strategies.pooled.exploration import due_for_revival, learning_bonus, probes
 from shopbid_strategies.pooled.features import centred_log, groupings
 from shopbid_strategies.pooled.forecast import PooledForecast
 from shopbid_strategies.pooled.opening import climbing_bids, opening_rate
@@ -38,10 +38,11 @@ class PooledStrategy:
 
     def propose(self, record: Record) -> Proposal:
         products, horizon_days = record.products, self.options.horizon_days
-        log_price, groups = centred_log(products.price), groupings(products)
+        log_price, groups = centred_log(products.regular_price), groupings(products)
         rates = conversion_rates(record, log_price, groups, opening_rate(record))
         basket = basket_factors(record, log_price, groups)
-        rate, sale_profit = rates.belief.mean * record.uplift, products.sale_profit * basket
+        uplift = record.uplift * record.discount_uplift
+        rate, sale_profit = rates.belief.mean * uplift, products.sale_profit * basket
         reward = np.fmax(rate * sale_profit, 0)
         auction = fit_auction(record, log_price, usual_reward=rates.peer_rate * products.regular_sale_profit)
         dilution = rate_elasticity(record.history, rates, auction.unrecorded_bid)
@@ -52,22 +53,24 @@ class PooledStrategy:
         bonus = learning_bonus(rates, clicks, elasticity, horizon_days)
         probe = probes(record, auction, clicks, horizon_days)
         reviving = due_for_revival(record, auction.clicks) & (horizon_days > 0)
+        # Revival may give up a click's profit, and beyond that only what the clicks of a usual product would teach.
+        ceiling = 1 + learning_bonus(rates, float(np.median(clicks)) if len(clicks) else 0, 1, horizon_days)
         forecast = replace(
-            forecast, exploration=(1 + bonus) * np.exp(probe) * np.where(reviving, REVIVAL_FACTOR, 1)
+            forecast, exploration=(1 + bonus) * np.exp(probe), revival_ceiling=reviving * ceiling
         )
         target = forecast.best_bids(sale_profit)
 
         climb = climbing_bids(record)
         reason = np.select([climb > target, reviving, probe != 0], range(3), 3)
-        target = np.maximum(target, climb)
+        target = np.fmin(np.maximum(target, climb), products.price)
         target = np.where(self._close_enough(record, target), record.bids, target)
         return Proposal(
             target=target,
             reason=_REASONS[reason],
             figures={
                 "conversion_rate": rate,
-                "conversion_rate_low": rates.quantile(0.05) * record.uplift,
-                "conversion_rate_high": rates.quantile(0.95) * record.uplift,
+                "conversion_rate_low": rates.quantile(0.05) * uplift,
+                "conversion_rate_high": rates.quantile(0.95) * uplift,
                 "own_evidence": rates.own_evidence,
                 "basket_factor": basket,
                 "reward_per_click": rate * sale_profit,

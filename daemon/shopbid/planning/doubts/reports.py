@@ -1,8 +1,10 @@
-"""Signs that the inputs are broken, for which a plan waits."""
+"""Signs that reports are missing, partial or of other products, for which a plan waits."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from shopbid.arrays import Bools, ratio
+from shopbid.arrays import ratio
 from shopbid.config.models import Limits
 from shopbid.contracts.record import History
 from shopbid.planning.situation import Situation
@@ -13,12 +15,14 @@ _RECENT_DAYS = 7
 _SURE_CLICKS = 30
 # Bids that fell below this share of those that last bought clicks explain a day without any.
 _LOWERED_BIDS = 0.75
+_FEWEST_FILTERED_ROWS, _FILTERED_LOG_CHANCE = 5, -9
 
 NO_REPORTS = Hold(HoldKind.REPORTS_MISSING, "there are no reports; supply some, or run `shopbid approve`")
 
 
 def data_holds(situation: Situation, limits: Limits) -> list[Hold]:
-    return [hold for hold in (_missing_reports(situation, limits), _unmatched(situation, limits)) if hold]
+    holds = situation.refused_pull or _missing_reports(situation, limits), _unmatched(situation, limits)
+    return [hold for hold in holds if hold]
 
 
 def _missing_reports(situation: Situation, limits: Limits) -> Hold | None:
@@ -68,7 +72,7 @@ def unmatched_share(situation: Situation) -> float:
 
 def _unmatched(situation: Situation, limits: Limits) -> Hold | None:
     share, limit = unmatched_share(situation), limits.max_unmatched_spend
-    if limit is None or share - situation.accepted_unmatched_share < max(limit, 1e-9):
+    if limit is None or share - situation.memory.unmatched_share < max(limit, 1e-9):
         return None
     return Hold(
         HoldKind.CATALOG_MISMATCH,
@@ -77,29 +81,35 @@ def _unmatched(situation: Situation, limits: Limits) -> Hold | None:
     )
 
 
-def profit_jumps(situation: Situation, limits: Limits) -> tuple[Bools, list[Hold]]:
-    """The products whose raises wait. Sale prices come and go by themselves, so regular prices are compared."""
-    profit, accepted = situation.products.regular_sale_profit, situation.accepted_profit
-    nobody = np.zeros(len(profit), dtype=bool)
-    if accepted is None:
-        return nobody, []
-    factor = ratio(profit, accepted)
-    known = ~np.isnan(factor)
-    if not known.any():
-        return nobody, []
-    remedy = "check the margins and the feed's prices, then run `shopbid approve`"
-    shop_factor = np.median(factor[known])
-    if (limit := limits.max_shop_profit_jump) is not None and abs(shop_factor - 1) > max(limit - 1e-9, 1e-9):
-        message = f"profit per sale moved by {shop_factor - 1:+.0%} across the shop, so raises wait; {remedy}"
-        return ~nobody, [Hold(HoldKind.PROFIT_JUMP, message)]
-    limit = (limits.max_product_profit_factor or np.inf) - 1e-9
-    # A product that now loses money has no raise to hold back.
-    jumped = (factor > 0) & ((factor > limit) | (factor < 1 / limit))
-    if not jumped.any():
-        return nobody, []
-    first = int(np.argmax(jumped))
-    message = (
-        f"profit per sale jumped for {jumped.sum()} products, so their raises wait "
-        f"({situation.products.table['item_id'][first]}: {accepted[first]:.2f} to {profit[first]:.2f}); {remedy}"
+def without_filtered_days(history: History) -> tuple[History, Hold | None]:
+    """A download that was filtered on conversions has a sale in every row, and lacks most products."""
+    rows = history.rows
+    sold = history.per_day(rows.conversions > 0)
+    if not (
+        suspect := (sold >= _FEWEST_FILTERED_ROWS)
+        & (sold == np.diff(np.searchsorted(rows.day, np.arange(history.days + 1))))
+    ).any():
+        return history, None
+    suspect &= sold < np.count_nonzero(history.per_product(rows.clicks)) / 2
+    own = np.flatnonzero(suspect[rows.day] & (rows.clicks > 0))
+    rate = min(float(ratio(np.ceil(rows.conversions[own]).sum(), rows.clicks[own].sum(), 0)), 0.99)
+    log_chance = np.log1p(-((1 - rate) ** rows.clicks[own]) + 1e-12)
+    spell = np.cumsum(history.covered & ~suspect)
+    filtered = (
+        suspect & (np.bincount(spell[rows.day[own]], log_chance, spell[-1] + 1) < _FILTERED_LOG_CHANCE)[spell]
     )
-    return jumped, [Hold(HoldKind.PROFIT_JUMP, message)]
+    if not filtered.any():
+        return history, None
+    history = replace(
+        history,
+        ordinary=history.ordinary & ~filtered[:, None],
+        rows=replace(rows, trusted=rows.trusted & ~filtered[rows.day]),
+    )
+    newest = np.flatnonzero(history.covered)[-1]
+    if not filtered[newest]:
+        return history, None
+    since = history.date_of(int(np.argmax(filtered & (spell == spell[newest]))))
+    return history, Hold(
+        HoldKind.REPORTS_PARTIAL,
+        f"every reported row since {since} has a conversion; download the reports again without a filter",
+    )

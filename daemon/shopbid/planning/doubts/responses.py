@@ -1,0 +1,102 @@
+"""Which day's bids each day's traffic answers to: a beam search over the days on which bids were uploaded."""
+
+import numpy as np
+
+from shopbid.arrays import Floats, Ints, ratio
+from shopbid.contracts.record import History
+
+_WATCHED_PRODUCTS = 100
+_HALF_LIFE_DAYS = 14
+_BEAM_WIDTH, _BEAM_LOG_ODDS, _PLAUSIBLE_LOG_ODDS = 6, 20, 3
+# Days with and without an upload that are imagined before the first, and what a day of either kind still counts.
+_IMAGINED_DAYS, _HABIT_DECAY = np.array([4, 0.1]), 0.95
+# Below a half, so that a shop whose traffic tells nothing is taken to upload.
+_MOST_SKIP_CHANCE = 0.45
+_LONG_SPELL_DAYS, _LONG_SPELL_LOG_ODDS = 4, 2
+_CLICK_ELASTICITY, _FEWEST_DAILY_CLICKS = 1.2, 2
+# Demand has trends of its own, so one day's clicks partly repeat what the last day's said.
+_SIGNAL_WEIGHTS = np.array([1, 0.5])
+# Products differ in how strongly they answer to a bid, and one that outbids every rival does not at all.
+_STRENGTHS, _STRENGTH_ODDS = np.array([0, 0.5, 1, 2.5]), np.array([0.25, 0.25, 0.4, 0.1])
+_SATURATION, _TAIL_FREEDOM = 1.4, 6
+# For the CPC and for clicks: the clicks that show as much as the whole shop's day strays, and two products' noise.
+_DAY_EFFECT_CLICKS, _SQUARES_GUESS = np.array([[15], [30]]), np.array([[0.2], [3]])
+
+
+def source_days(history: History, opening_bids: Floats, approved_until: int) -> tuple[Ints, Ints]:
+    """For each day, the day whose recorded bids were in force: most likely, and at the earliest that is plausible.
+
+    `opening_bids` stand in for unrecorded ones.
+    """
+    watched = history.busiest(_WATCHED_PRODUCTS)
+    log_bids = np.log(np.where(history.bids[:, watched] > 0, history.bids[:, watched], opening_bids[watched]))
+    counted = history.ordinary[:, watched] & ~np.isnan(log_bids)
+    log_bids = np.nan_to_num(log_bids)
+    clicks, cost = (history.table(each, watched) for each in (history.rows.clicks, history.rows.cost))
+    paid = counted & (clicks > 0) & (cost > 0)
+    # Two signals a day and product: the log of the CPC, and the root of the clicks, whose noise is even.
+    signals = np.stack([np.log(ratio(cost, clicks * paid, 1)), np.sqrt(clicks + 0.375)], axis=1)
+    weights = np.stack([clicks * paid, counted], axis=1)
+    past_weight, past_signal = np.zeros((2, *signals.shape[1:]))
+
+    # Each path has its source days, its score, its days with and without an upload, and its past log bids.
+    paths, scores = np.arange(history.days)[None], np.zeros(1)
+    habits, past_bids = np.zeros((1, 2)), np.zeros((1, *past_weight.shape))
+    for day in range(history.days):
+        if day > max(approved_until, 0) and (log_bids[paths[:, day - 1]] != log_bids[day]).any():
+            days = habits + _IMAGINED_DAYS
+            skip_chance = np.minimum(days[:, 1] / days.sum(axis=1), _MOST_SKIP_CHANCE)
+            chances = np.log([1 - skip_chance, skip_chance]).T
+            # Path 0 always uploads. Of the others, only the likeliest goes on with an upload.
+            parent = np.array([0, np.argmax(scores + chances[:, 0]), *range(len(paths))])
+            skipped = (np.arange(len(parent)) > 1).astype(int)
+            paths, past_bids = paths[parent], past_bids[parent]
+            habits = _HABIT_DECAY * habits[parent] + np.eye(2)[skipped]
+            paths[2:, day] = paths[2:, day - 1]
+            moves = log_bids[paths[:, day], None] - ratio(past_bids, past_weight, 0)
+            usual = ratio(past_signal, past_weight, 1)
+            paid_share = np.minimum(
+                usual[0] - ratio(past_bids[np.argmax(scores[parent]), 0], past_weight[0], 0), 0
+            )
+            known = ratio(weights[day] * past_weight, weights[day] + past_weight, 0)
+            scores = (
+                scores[parent]
+                + chances[parent, skipped]
+                + _fits(signals[day], usual, known, paid_share, moves)
+            )
+            best = 1 + np.argsort(-scores[1:])[:_BEAM_WIDTH]
+            best = np.append(0, best[(scores[best] > scores.max() - _BEAM_LOG_ODDS) & (habits[best, 1] > 0)])
+            paths, scores, habits, past_bids = paths[best], scores[best], habits[best], past_bids[best]
+        decay = 0.5 ** (1 / _HALF_LIFE_DAYS)
+        past_weight, past_signal = (
+            decay * past_weight + weights[day],
+            decay * past_signal + weights[day] * signals[day],
+        )
+        past_bids = decay * past_bids + weights[day] * log_bids[paths[:, day], None]
+    # One day's word is not enough to end a long spell without uploads.
+    long_behind = paths[:, -1:] < history.days - _LONG_SPELL_DAYS
+    likeliest = paths[np.argmax(scores + _LONG_SPELL_LOG_ODDS * long_behind.any(axis=1))]
+    return likeliest, paths[scores > scores.max() - _PLAUSIBLE_LOG_ODDS].min(axis=0)
+
+
+def _fits(signals: Floats, usual: Floats, known: Floats, log_paid_share: Floats, moves: Floats) -> Floats:
+    """One day's log likelihood under each path's moves of the log bids, which are paths by signals by products."""
+    change = np.stack([signals[0] - usual[0], 2 * (signals[1] / usual[1] - 1)])
+    precision = known * [np.ones_like(usual[1]), usual[1] ** 2 * (usual[1] ** 2 > _FEWEST_DAILY_CLICKS)]
+    # No product is so steady that it should outvote the rest.
+    precision /= 1 + precision / 10
+    # The further the price lies below the bid, the less either signal follows it.
+    response = moves * np.exp(_SATURATION * log_paid_share) * np.array([[1], [_CLICK_ELASTICITY]])
+    errors = change - _STRENGTHS[:, None, None, None] * response
+
+    def total(values: Floats) -> Floats:
+        return (precision * values).sum(axis=-1, keepdims=True)
+
+    day_effects = total(errors[:-1]) / (total(np.ones(1)) + _DAY_EFFECT_CLICKS)
+    squares = total(errors[:-1] ** 2) - day_effects * total(errors[:-1])
+    day_effect = np.take_along_axis(day_effects, squares.argmin(axis=0)[None], axis=0)
+    variance = (squares.min(axis=(0, 1)) + _SQUARES_GUESS) / ((precision > 0).sum(axis=1, keepdims=True) + 2)
+    surprise = 1 + precision * (errors - day_effect) ** 2 / (_TAIL_FREEDOM * variance)
+    likelihood = np.tensordot(_STRENGTH_ODDS, surprise ** (-(_TAIL_FREEDOM + 1) / 2), axes=1)
+    fits = np.log(likelihood).sum(axis=2) - (day_effect[0] ** 2 * _DAY_EFFECT_CLICKS / variance)[..., 0] / 2
+    return fits @ _SIGNAL_WEIGHTS

@@ -1,0 +1,3 @@
+from tests.core.conftest import cli, stage
+
+__all__ = ["cli", "stage"]

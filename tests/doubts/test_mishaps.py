@@ -1,0 +1,88 @@
+"""A quick mishap of each kind, through the real cycle and the file adapter."""
+
+from dataclasses import replace
+
+import pytest
+
+from benchmarks._merchant import Mishap, lived
+from benchmarks._mishap_kinds import MISHAPS, ONSET, counted, lasting, sale
+from benchmarks.growth import outbid_shop, profitable_shop, profits
+
+DAYS = 6
+# Per kind: the size that is played, and the hold that must stand on the last day.
+CASES = [
+    ("The tag is dead, then mended", "18 days", "tracking-break"),
+    ("Tracking was never installed", "for good", "sales-missing"),
+    ("Page views or add-to-carts count as conversions", "16 of value 1 per order, always", "value-mismatch"),
+    ("The tag sends profit as the value", "margin 50%, always", "value-mismatch"),
+    ("Orders are truly many times the clicked price", "12 times", ""),
+    ("The feed lists prices as 0.01", "a tenth, always", "profit-jump"),
+    (
+        "A download is filtered on conversions, or cut between rows",
+        "filtered for good, files kept",
+        "reports-partial",
+    ),
+    ("Each download holds only yesterday", "median lag 12 days", ""),
+    ("bids.csv is seldom uploaded", "weekly", "bids-not-in-force"),
+    ("The campaign's budget runs out every day", "70% of the old spend, to the cent", ""),
+    ("Five weeks at a higher conversion rate end", "2.5 times, on day 0", ""),
+    ("Everything is on sale for eight days, unannounced", "20% off at margin 40%, rate 2.5 times", ""),
+    ("The tag fires twice", "always", "sales-repeated"),
+    ("A consent banner hides orders", "70%, for 18 days", "tracking-break"),
+    ("The conversion rate truly falls", "by a quarter, from day 7", ""),
+    ("Values come in other units", "a currency of an eleventh, always", "value-mismatch"),
+    ("The tag sends a fixed value", "0, from day 7", "tracking-break"),
+    ("Add-to-carts count with an order's value", "8 per order, for 18 days", "tracking-break"),
+    ("The feed's prices are in cents", "a tenth, from day 7", "profit-jump"),
+    ("The margin is mistyped", "2.5%, for 14 days", "profit-jump sales-missing"),
+    ("Orders come late, and downloads are whole", "median lag 12 days", ""),
+    ("The feed or the downloads stop short", "half the feed, for 14 days", "catalog-mismatch"),
+    ("Nobody wrote the present bids into bids.csv", "uploaded daily", ""),
+]
+
+
+def test_every_kind_is_played():
+    assert [kind for kind, *_ in CASES] == list(MISHAPS)
+
+
+@pytest.mark.parametrize(("kind", "size", "hold"), CASES)
+def test_a_mishap_earns_no_less_than_the_old_bids(kind, size, hold):
+    mishap = MISHAPS[kind][size]()
+    if mishap.days.start == ONSET:
+        mishap = replace(mishap, days=range(1, mishap.days.stop))
+    days = lived(mishap, 0, DAYS)
+    assert days["profit"].sum() >= 0.97 * days["old_profit"].sum()
+    assert days["alerts"].iloc[-1] == hold
+
+
+def test_a_long_outage_is_alerted_throughout_and_leaves_no_scar():
+    days = lived(counted(0, lasting(18, -14)), 0, 8)
+    assert list(days["alerts"][:5]) == ["tracking-break"] * 5
+    assert days["alerts"].iloc[-1] == ""
+    assert days["profit"].iloc[-1] > 0.95 * lived(Mishap(), 0, 8)["profit"].iloc[-1]
+
+
+def test_a_weekly_upload_moves_live_bids_by_one_step():
+    days = lived(MISHAPS["bids.csv is seldom uploaded"]["weekly"](), 0, 7)
+    assert 1.2 < days["step"].iloc[-1] <= 1.3
+
+
+def test_a_budget_that_runs_out_is_named():
+    days = lived(Mishap(budget_share=0.7, exact_budget=True), 0, 1)
+    assert "its budget seems to run out" in days["summary"][0]
+
+
+def test_a_sale_that_sells_far_more_is_learned_from():
+    days = lived(sale(0.1, 2.5, lasting(8, 1), margin=0.5), 0, 7)
+    assert not days["alerts"].any()
+    assert days["profit"].iloc[-1] > 1.1 * days["old_profit"].iloc[-1]
+
+
+def test_the_spend_limit_lets_a_profitable_shop_grow():
+    shop = profitable_shop(0, 0.25)
+    assert profits(shop, 15)[0] > 0.95 * profits(shop, 15, max_spend_rise=None)[0]
+
+
+def test_revival_does_not_buy_clicks_that_are_known_to_lose():
+    shop = outbid_shop(0)
+    assert profits(shop, 14)[0] > 0.97 * profits(shop, 14, horizon_days=0)[0]
