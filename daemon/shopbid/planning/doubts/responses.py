@@ -37,46 +37,62 @@ def source_days(history: History, opening_bids: Floats, approved_until: int) -> 
     # Two signals a day and product: the log of the CPC, and the root of the clicks, whose noise is even.
     signals = np.stack([np.log(ratio(cost, clicks * paid, 1)), np.sqrt(clicks + 0.375)], axis=1)
     weights = np.stack([clicks * paid, counted], axis=1)
-    past_weight, past_signal = np.zeros((2, *signals.shape[1:]))
 
-    # Each path has its source days, its score, its days with and without an upload, and its past log bids.
-    paths, scores = np.arange(history.days)[None], np.zeros(1)
-    habits, past_bids = np.zeros((1, 2)), np.zeros((1, *past_weight.shape))
+    beam = _Beam(history.days, len(watched))
     for day in range(history.days):
-        if day > max(approved_until, 0) and (log_bids[paths[:, day - 1]] != log_bids[day]).any():
-            days = habits + _IMAGINED_DAYS
-            skip_chance = np.minimum(days[:, 1] / days.sum(axis=1), _MOST_SKIP_CHANCE)
-            chances = np.log([1 - skip_chance, skip_chance]).T
-            # Path 0 always uploads. Of the others, only the likeliest goes on with an upload.
-            parent = np.array([0, np.argmax(scores + chances[:, 0]), *range(len(paths))])
-            skipped = (np.arange(len(parent)) > 1).astype(int)
-            paths, past_bids = paths[parent], past_bids[parent]
-            habits = _HABIT_DECAY * habits[parent] + np.eye(2)[skipped]
-            paths[2:, day] = paths[2:, day - 1]
-            moves = log_bids[paths[:, day], None] - ratio(past_bids, past_weight, 0)
-            usual = ratio(past_signal, past_weight, 1)
-            paid_share = np.minimum(
-                usual[0] - ratio(past_bids[np.argmax(scores[parent]), 0], past_weight[0], 0), 0
-            )
-            known = ratio(weights[day] * past_weight, weights[day] + past_weight, 0)
-            scores = (
-                scores[parent]
-                + chances[parent, skipped]
-                + _fits(signals[day], usual, known, paid_share, moves)
-            )
-            best = 1 + np.argsort(-scores[1:])[:_BEAM_WIDTH]
-            best = np.append(0, best[(scores[best] > scores.max() - _BEAM_LOG_ODDS) & (habits[best, 1] > 0)])
-            paths, scores, habits, past_bids = paths[best], scores[best], habits[best], past_bids[best]
-        decay = 0.5 ** (1 / _HALF_LIFE_DAYS)
-        past_weight, past_signal = (
-            decay * past_weight + weights[day],
-            decay * past_signal + weights[day] * signals[day],
-        )
-        past_bids = decay * past_bids + weights[day] * log_bids[paths[:, day], None]
+        if day > max(approved_until, 0) and (log_bids[beam.paths[:, day - 1]] != log_bids[day]).any():
+            beam.branch(day)
+            beam.weigh(signals[day], weights[day], log_bids[beam.paths[:, day], None])
+        beam.remember(signals[day], weights[day], log_bids[beam.paths[:, day], None])
     # One day's word is not enough to end a long spell without uploads.
-    long_behind = paths[:, -1:] < history.days - _LONG_SPELL_DAYS
-    likeliest = paths[np.argmax(scores + _LONG_SPELL_LOG_ODDS * long_behind.any(axis=1))]
-    return likeliest, paths[scores > scores.max() - _PLAUSIBLE_LOG_ODDS].min(axis=0)
+    long_behind = (beam.paths[:, -1:] < history.days - _LONG_SPELL_DAYS).any(axis=1)
+    likeliest = beam.paths[np.argmax(beam.scores + _LONG_SPELL_LOG_ODDS * long_behind)]
+    return likeliest, beam.paths[beam.scores > beam.scores.max() - _PLAUSIBLE_LOG_ODDS].min(axis=0)
+
+
+class _Beam:
+    """Paths that each give every day a source day. Path 0 always uploads, so that a mistake can be outgrown."""
+
+    def __init__(self, days: int, products: int) -> None:
+        self.paths, self.scores = np.arange(days)[None], np.zeros(1)
+        self._leader = 0
+        # Per path: its days with and without an upload, and the weighted sums of its past log bids.
+        self._habits, self._past_bids = np.zeros((1, 2)), np.zeros((1, 2, products))
+        self._past_weight, self._past_signal = np.zeros((2, 2, products))
+
+    def branch(self, day: int) -> None:
+        """Every path may skip this day's upload, and path 0 and the likeliest may make it."""
+        days = self._habits + _IMAGINED_DAYS
+        skip_chance = np.minimum(days[:, 1] / days.sum(axis=1), _MOST_SKIP_CHANCE)
+        chances = np.log([1 - skip_chance, skip_chance]).T
+        parent = np.array([0, np.argmax(self.scores + chances[:, 0]), *range(len(self.paths))])
+        skipped = (np.arange(len(parent)) > 1).astype(int)
+        self._keep(parent)
+        self._leader = int(np.argmax(self.scores))
+        self.scores += chances[parent, skipped]
+        self._habits = _HABIT_DECAY * self._habits + np.eye(2)[skipped]
+        self.paths[2:, day] = self.paths[2:, day - 1]
+
+    def weigh(self, signals: Floats, weights: Floats, log_bids: Floats) -> None:
+        """Score the paths by one day's traffic, and drop the unlikely ones."""
+        past_weight = self._past_weight
+        usual, usual_bids = ratio(self._past_signal, past_weight, 1), ratio(self._past_bids, past_weight, 0)
+        log_paid_share = np.minimum(usual[0] - usual_bids[self._leader, 0], 0)
+        known = ratio(weights * past_weight, weights + past_weight, 0)
+        self.scores += _fits(signals, usual, known, log_paid_share, log_bids - usual_bids)
+        best = 1 + np.argsort(-self.scores[1:])[:_BEAM_WIDTH]
+        likely = (self.scores[best] > self.scores.max() - _BEAM_LOG_ODDS) & (self._habits[best, 1] > 0)
+        self._keep(np.append(0, best[likely]))
+
+    def remember(self, signals: Floats, weights: Floats, log_bids: Floats) -> None:
+        decay = 0.5 ** (1 / _HALF_LIFE_DAYS)
+        self._past_weight = decay * self._past_weight + weights
+        self._past_signal = decay * self._past_signal + weights * signals
+        self._past_bids = decay * self._past_bids + weights * log_bids
+
+    def _keep(self, kept: Ints) -> None:
+        self.paths, self.scores = self.paths[kept], self.scores[kept]
+        self._habits, self._past_bids = self._habits[kept], self._past_bids[kept]
 
 
 def _fits(signals: Floats, usual: Floats, known: Floats, log_paid_share: Floats, moves: Floats) -> Floats:
