@@ -9,7 +9,7 @@ from benchmarks._mishap_kinds import MISHAPS
 from benchmarks._tools import markdown_table
 from shopbid_simulation.comparison import estimate_share, mapped
 
-DAYS, RUNS, FIRST_SEED, REPAIR_DAYS = 42, 8, 6000, 14
+DAYS, RUNS, FIRST_SEED, REPAIR_DAYS = 42, 8, 6200, 14
 
 
 def _lived(task):
@@ -28,7 +28,8 @@ def _row(kind, size, runs, undisturbed):
     lasted = slice(max(mishap.days.start, 0), mishap.days.stop)
     alerted = f"{alerts[:, lasted].mean():.0%}" if alerts[:, lasted].size else ""
     recovered = ""
-    if (day := mishap.days.stop + REPAIR_DAYS) < DAYS:
+    # A shop with other economics has no undisturbed twin.
+    if (day := mishap.days.stop + REPAIR_DAYS) < DAYS and not mishap.shop:
         week = slice(day - 3, day + 1)
         profit, usual = (sum(run["profit"][week].sum() for run in each) for each in (runs, undisturbed))
         recovered = f"{profit / usual:.2f}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks._merchant import Mishap, lived
-from benchmarks._mishap_kinds import MISHAPS, ONSET, counted, lasting, sale
+from benchmarks._mishap_kinds import MISHAPS, ONSET, counted, lasting, rate_times, sale
 from benchmarks.growth import outbid_shop, profitable_shop, profits
 
 DAYS = 6
@@ -65,6 +65,10 @@ def test_a_long_outage_is_alerted_throughout_and_leaves_no_scar():
 def test_a_weekly_upload_moves_live_bids_by_one_step():
     days = lived(MISHAPS["bids.csv is seldom uploaded"]["weekly"](), 0, 7)
     assert 1.2 < days["step"].iloc[-1] <= 1.3
+
+
+def test_bids_that_all_rise_together_are_seen_to_be_in_force():
+    assert not lived(rate_times(2.5, lasting(35, -21)), 6002, 5)["alerts"].any()
 
 
 def test_a_budget_that_runs_out_is_named():

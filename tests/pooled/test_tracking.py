@@ -101,6 +101,13 @@ def test_the_days_before_a_repair_are_the_broken_ones():
     assert (left_out, breaks) == (set(range(97)), ())
 
 
+def test_an_odd_day_is_no_repair():
+    history = history_of(0.04 * during(90, 91, 0.2), value=12)
+    tracking = check_tracking(history, PRODUCTS, Policy(), Memory())
+    assert tracking.fault.kind == HoldKind.VALUE_MISMATCH
+    assert tracking.history.rows.trusted[history.rows.day < 90].all()
+
+
 def test_a_rate_that_falls_because_clicks_grew_is_no_break():
     assert not scan(history_of(0.04 * during(80, 100, 0.5), 500 * during(80, 100, 2)))[2]
 

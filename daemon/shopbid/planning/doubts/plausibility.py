@@ -40,25 +40,37 @@ class Plausibility:
         shares = regular_shares(products)[rows.product[sales.rows]]
         self._margin = float(np.median(shares)) if len(shares) else 0.0
 
-    def fault(self, days: Bools, *, approved_too: bool = False) -> Hold | None:
-        """What is wrong with these days, taken together."""
+    def fault(self, days: Bools) -> Hold | None:
+        """What is wrong with these days taken together, beyond chance, and not approved."""
+        return next(
+            (fault for fault in self._faults(days, allowance=1) if fault.kind not in self._accepted), None
+        )
+
+    def is_faulty(self, days: Bools) -> bool:
+        """Beyond chance, whether approved or not."""
+        return bool(self._faults(days, allowance=1))
+
+    def looks_sound(self, days: Bools) -> bool:
+        """Without the benefit of the doubt, which a few days would always get."""
+        return not self._faults(days, allowance=0)
+
+    def _faults(self, days: Bools, allowance: int) -> list[Hold]:
+        """`allowance` is 1 to allow for chance, or 0."""
         sales = Sales._make(np.compress(days[self._sales.day], each) for each in self._sales)
         clicks, cost, listed_profit = self._daily @ days
         break_even = float(ratio(cost * clicks, listed_profit, 0))
         faults = (
-            self._values(sales, break_even),
-            _repeated(sales),
-            _missing(sales, clicks, break_even, self._margin),
+            self._values(sales, break_even, allowance),
+            _repeated(sales, allowance),
+            _missing(sales, clicks, break_even, self._margin, allowance),
         )
-        return next(
-            (each for each in faults if each and (approved_too or each.kind not in self._accepted)), None
-        )
+        return [fault for fault in faults if fault]
 
-    def _values(self, sales: Sales, break_even: float) -> Hold | None:
+    def _values(self, sales: Sales, break_even: float, allowance: int) -> Hold | None:
         baskets = sales.value_over_price[~np.isnan(sales.value_over_price)]
         if self._economics.conversion_value or not len(baskets):
             return None
-        basket, chance = float(np.median(baskets)), np.exp(2 / np.sqrt(len(baskets)))
+        basket, chance = float(np.median(baskets)), np.exp(2 * allowance / np.sqrt(len(baskets)))
         smallest = np.clip(np.sqrt(max(self._margin, 0)), *_SMALLEST_BASKETS)
         if smallest / chance < basket < _LARGEST_BASKET * chance or _spend_vouches_for(sales, break_even):
             return None
@@ -86,10 +98,10 @@ def _spend_vouches_for(sales: Sales, break_even: float) -> bool:
     return low < by_values < high and not low < by_prices < high and not fixed
 
 
-def _repeated(sales: Sales) -> Hold | None:
+def _repeated(sales: Sales, allowance: int) -> Hold | None:
     quiet = sales.conversions[sales.quiet]
     repeated = int((quiet > 1.5).sum())
-    if repeated < max(_FEWEST_REPEATED, _REPEATED_SHARE * len(quiet)):
+    if repeated < max(_FEWEST_REPEATED * allowance, 1, _REPEATED_SHARE * len(quiet)):
         return None
     return Hold(
         HoldKind.SALES_REPEATED,
@@ -99,9 +111,9 @@ def _repeated(sales: Sales) -> Hold | None:
     )
 
 
-def _missing(sales: Sales, clicks: float, break_even: float, margin: float) -> Hold | None:
+def _missing(sales: Sales, clicks: float, break_even: float, margin: float, allowance: int) -> Hold | None:
     count = sales.conversions.sum()
-    most = max(count + 2 * np.sqrt(count) + 1, _in_listed_sales(sales))
+    most = max(count + allowance * (2 * np.sqrt(count) + 1), _in_listed_sales(sales))
     least_return = _LEAST_RETURN_AT_THIN_MARGIN if 0 < margin < _THIN_MARGIN else _LEAST_RETURN
     if most > least_return * break_even and (count or clicks < _MOST_CLICKS_WITHOUT_SALE):
         return None

@@ -21,6 +21,8 @@ _STRENGTHS, _STRENGTH_ODDS = np.array([0, 0.5, 1, 2.5]), np.array([0.25, 0.25, 0
 _SATURATION, _TAIL_FREEDOM = 1.4, 6
 # For the CPC and for clicks: the clicks that show as much as the whole shop's day strays, and two products' noise.
 _DAY_EFFECT_CLICKS, _SQUARES_GUESS = np.array([[15], [30]]), np.array([[0.2], [3]])
+# Without a bound, a move of all bids together would pass for the whole shop's day.
+_LARGEST_DAY_EFFECT = np.array([[0.05], [0.3]])
 
 
 def source_days(history: History, opening_bids: Floats, approved_until: int) -> tuple[Ints, Ints]:
@@ -111,6 +113,7 @@ def _fits(signals: Floats, usual: Floats, known: Floats, log_paid_share: Floats,
     day_effects = total(errors[:-1]) / (total(np.ones(1)) + _DAY_EFFECT_CLICKS)
     squares = total(errors[:-1] ** 2) - day_effects * total(errors[:-1])
     day_effect = np.take_along_axis(day_effects, squares.argmin(axis=0)[None], axis=0)
+    day_effect = np.clip(day_effect, -_LARGEST_DAY_EFFECT, _LARGEST_DAY_EFFECT)
     variance = (squares.min(axis=(0, 1)) + _SQUARES_GUESS) / ((precision > 0).sum(axis=1, keepdims=True) + 2)
     surprise = 1 + precision * (errors - day_effect) ** 2 / (_TAIL_FREEDOM * variance)
     likelihood = np.tensordot(_STRENGTH_ODDS, surprise ** (-(_TAIL_FREEDOM + 1) / 2), axes=1)

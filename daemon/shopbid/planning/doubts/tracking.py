@@ -144,14 +144,12 @@ class _Scan:
         day = np.arange(self._history.days)
         return self.sound[scope].any(axis=0) & (first <= day) & (day < stop)
 
-    def _is_plausible(self, scope: slice, first: int, stop: int) -> bool:
-        return not self._plausibility.fault(self._days(scope, first, stop), approved_too=True)
-
     def _ends_a_fault(self, shift: Shift, scope: slice) -> bool:
         return (
             shift.sure
-            and not self._is_plausible(scope, 0, shift.first)
-            and self._is_plausible(scope, shift.first, shift.stop)
+            and (shift.stop == self._history.days or shift.stop - shift.first >= WEEK_DAYS)
+            and self._plausibility.is_faulty(self._days(scope, 0, shift.first))
+            and self._plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
         )
 
     def _looks_real(self, shift: Shift, scope: slice) -> bool:
@@ -172,7 +170,7 @@ class _Scan:
         return (
             not self._was_seen(shift)
             and shift.stop - shift.first > max(self._days(scope, 0, shift.first).sum(), STRETCH_DAYS)
-            and self._is_plausible(scope, shift.first, shift.stop)
+            and self._plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
         )
 
     def _has_lasted(self, shift: Shift, counts: bool) -> bool:
