@@ -32,6 +32,8 @@ class Mishap:
     """Changes the market itself, for the old bids too."""
     tracked: Callable = _unchanged
     """Changes the orders that the tag reports for a day's clicks."""
+    usual_orders: Callable = _unchanged
+    """Changes the orders before that, and on every day."""
     download: Callable = _unchanged
     feed: Callable = _unchanged
     config: Callable = _unchanged
@@ -121,7 +123,7 @@ class Merchant:
         traffic = traffic.play(self.shop.date_of(day), self.bids)
         if self.mishap.exact_budget and market.at(self.bids).cost.sum() > 0.999 * self._budget(day):
             traffic = replace(traffic, cost=traffic.cost * self._budget(day) / traffic.cost.sum())
-        self.traffic[day] = self._hit(self.mishap.tracked, traffic, day)
+        self.traffic[day] = self._hit(self.mishap.tracked, self.mishap.usual_orders(traffic, day), day)
 
     def _download(self, today):
         days = range(today - (DOWNLOAD_DAYS if today else self.history_days), today)

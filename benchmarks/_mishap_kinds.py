@@ -91,6 +91,11 @@ def late_orders(median_days, only_yesterday):
     return Mishap(tracked=tracked, download=download)
 
 
+def with_late_orders(median_days, make, *arguments):
+    mishap, late = make(*arguments), late_orders(median_days, only_yesterday=False)
+    return replace(mishap, usual_orders=late.tracked)
+
+
 def uploaded_every(days):
     return Mishap(uploads=lambda day: day % days == days - 1)
 
@@ -165,6 +170,9 @@ MISHAPS = {
     "Page views or add-to-carts count as conversions": {
         "16 of value 1 per order, always": partial(other_actions, 16, 1, ALWAYS),
         "16 of value 1, from day 7": partial(other_actions, 16, 1, FOR_GOOD),
+        "16 of value 1 for 18 days, median lag 8 days": partial(
+            with_late_orders, 8, other_actions, 16, 1, lasting(18)
+        ),
         "1 of value 0, always": partial(other_actions, 1, 0, ALWAYS),
         "4 of value 0, until day 14": partial(other_actions, 4, 0, range(ALWAYS.start, 14)),
     },

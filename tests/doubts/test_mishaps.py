@@ -4,9 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks._merchant import Mishap, lived
-from benchmarks._mishap_kinds import MISHAPS, ONSET, counted, lasting, rate_times, sale
+from benchmarks._merchant import Merchant, Mishap, lived
+from benchmarks._mishap_kinds import (
+    MISHAPS,
+    ONSET,
+    counted,
+    lasting,
+    other_actions,
+    rate_times,
+    sale,
+    with_late_orders,
+)
 from benchmarks.growth import outbid_shop, profitable_shop, profits
+from shopbid.store.record import open_store
 
 DAYS = 6
 # Per kind: the size that is played, and the hold that must stand on the last day.
@@ -60,6 +70,17 @@ def test_a_long_outage_is_alerted_throughout_and_leaves_no_scar():
     assert list(days["alerts"][:5]) == ["tracking-break"] * 5
     assert days["alerts"].iloc[-1] == ""
     assert days["profit"].iloc[-1] > 0.95 * lived(Mishap(), 0, 8)["profit"].iloc[-1]
+
+
+def test_page_views_that_were_removed_leave_no_trace_in_the_lag_curve(tmp_path):
+    merchant = Merchant(tmp_path, 0, with_late_orders(8, other_actions, 16, 1, lasting(12, -8)))
+    for day in range(10):
+        run, *_ = merchant.live_through(day)
+    assert not run.holds
+    with open_store(tmp_path / "state") as store:
+        arrived = store.reports.maturity([merchant.shop.date_of(8)], merchant.shop.date_of(9))
+    # A day brings a twelfth of the orders, and all of the page views.
+    assert arrived[0] < 0.25
 
 
 def test_a_weekly_upload_moves_live_bids_by_one_step():

@@ -122,6 +122,7 @@ def _accept_inputs(session: Session, reading: Reading, plan: Plan) -> None:
         breaks=_remembered_breaks(situation, plan),
     )
     save_memory(session.store.database, memory)
+    session.store.reports.learn_no_lag_from(plan.faulty_spans)
 
 
 def _remembered_breaks(situation: Situation, plan: Plan) -> frozenset[tuple[date, date]]:

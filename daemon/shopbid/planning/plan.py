@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +47,8 @@ class Plan:
     lifted: frozenset[HoldKind]
     """What would be held, had the operator not approved it."""
     breaks: tuple[TrackingBreak, ...]
+    faulty_spans: tuple[tuple[date, date], ...]
+    """The first and last day of each fault in tracking, past or present."""
     ceilings: list[Ceiling]
     multipliers: Mapping[str, float]
     """Per binding constraint: what one more unit of it would earn."""

@@ -78,6 +78,7 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
         holds=vetted.holds,
         lifted=vetted.lifted,
         breaks=vetted.breaks,
+        faulty_spans=vetted.faulty_spans,
         ceilings=vetted.ceilings,
         multipliers=multipliers,
     )

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
+from pydantic import TypeAdapter
 
 from shopbid.arrays import Floats
 from shopbid.contracts.columns import METRIC_COLUMNS
@@ -21,6 +22,7 @@ _CLICKS, _CONVERSIONS = map(METRIC_COLUMNS.index, ("clicks", "conversions"))
 LONGEST_LAG = timedelta(days=91)
 RESTATEMENT_DAYS = "restatement_days"
 _LAG_LEARNED_FROM = timedelta(days=180)
+_SPANS = TypeAdapter(Sequence[tuple[date, date]])
 
 
 class ReportStore(DayFiles):
@@ -63,6 +65,10 @@ class ReportStore(DayFiles):
         )
         return {date.fromisoformat(day): clicks for day, clicks, _ in rows}
 
+    def learn_no_lag_from(self, spans: Sequence[tuple[date, date]]) -> None:
+        """What a broken tag counted, such as page views, does not arrive as late as orders do."""
+        self._database.set_fact("faulty_spans", _SPANS.dump_json(spans).decode())
+
     def maturity(
         self,
         days: Sequence[date],
@@ -84,6 +90,8 @@ class ReportStore(DayFiles):
         age_days = (pulled_on - day).astype(int)
         if lag_curve is None:
             used = day >= np.datetime64(today - _LAG_LEARNED_FROM)
+            for first, last in _SPANS.validate_json(self._database.fact("faulty_spans") or "[]"):
+                used &= (day < np.datetime64(first)) | (day > np.datetime64(last))
             clicks, conversions = table[2:, used].astype(float)
             lag_curve = learn_lag_curve(day[used].astype(int), age_days[used], conversions, clicks)
         # A day that can no longer change is not pulled again, and goes on ageing.

@@ -57,6 +57,8 @@ class Tracking:
     breaks: tuple[TrackingBreak, ...] = ()
     fault: Hold | None = None
     """What is wrong even with the days that are left."""
+    faulty_spans: tuple[tuple[date, date], ...] = ()
+    """The first and last day of each fault, past or present."""
 
 
 def check_tracking(history: History, products: Products, policy: Policy, memory: Memory) -> Tracking:
@@ -79,7 +81,8 @@ def check_tracking(history: History, products: Products, policy: Policy, memory:
             scan.run(names[index], slice(index, index + 1), caution=2 * np.log(1 + len(busy)))
     if not scan.sound.all():
         history = replace(history, rows=replace(rows, trusted=rows.trusted & scan.sound.ravel()[cell]))
-    return Tracking(history, tuple(scan.breaks), plausibility.fault(np.max(scan.sound, axis=0)))
+    fault = plausibility.fault(np.max(scan.sound, axis=0))
+    return Tracking(history, tuple(scan.breaks), fault, tuple(scan.faulty_spans))
 
 
 class _Scan:
@@ -101,6 +104,7 @@ class _Scan:
         # Once the sound days before a break have left the history, its own must not serve as the baseline.
         self.sound[:, : max([0, *(last + 1 for first, last in self._known if first < WEEK_DAYS)])] = False
         self.breaks: list[TrackingBreak] = []
+        self.faulty_spans: list[tuple[date, date]] = []
 
     def run(self, campaign: str, scope: slice, caution: float) -> None:
         """Rates come last, so that their rises are known to be of ordinary orders."""
@@ -124,6 +128,7 @@ class _Scan:
                 break
             if self._ends_a_fault(shift, scope) or (not counts and self._is_accepted(shift, scope)):
                 self.sound[scope, : shift.first], resume = False, shift.first
+                self.faulty_spans.append((date.min, history.date_of(shift.first - 1)))
                 level_starts = [shift.first]
                 continue
             if counts and shift.factor < 1 and (peak := series.peak_before(shift)) is not None:
@@ -183,3 +188,4 @@ class _Scan:
         last = int(np.flatnonzero(history.covered[: shift.stop])[-1])
         days = history.date_of(shift.first), history.date_of(last)
         self.breaks.append(TrackingBreak(campaign, measure, *days, shift.factor, shift.stop == history.days))
+        self.faulty_spans.append(days)

@@ -1,6 +1,7 @@
 """Put every doubt together: the record that a strategy may see, and what waits."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Vetted:
     lifted: frozenset[HoldKind]
     """What would be held, had the operator not approved it."""
     breaks: tuple[TrackingBreak, ...]
+    faulty_spans: tuple[tuple[date, date], ...]
     worthless: Hold | None
     """Why nothing can be said of what a click is worth."""
     prices: PriceDoubt
@@ -95,6 +97,7 @@ def _vet(situation: Situation, policy: Policy) -> Vetted:
         holds=standing,
         lifted=frozenset({hold.kind for hold in found} - {hold.kind for hold in standing}),
         breaks=tracking.breaks,
+        faulty_spans=tracking.faulty_spans,
         worthless=tracking.fault or (None if history.rows.trusted.any() else filtered),
         prices=prices,
         confirmed_bids=uploads.confirmed,
