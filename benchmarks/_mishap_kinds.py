@@ -246,6 +246,13 @@ MISHAPS = {
         "3 per order, from day 7": partial(other_actions, 3, None, FOR_GOOD),
         "8 per order, for 18 days": partial(other_actions, 8, None, lasting(18)),
     },
+    "A tag that was wrong for long is mended": {
+        "it lost 80%, until day -14": partial(counted, 0.2, range(ALWAYS.start, -14)),
+        "it lost 80%, until day -3": partial(counted, 0.2, range(ALWAYS.start, -3)),
+        "it counted 4 times as many, until day -14": partial(
+            other_actions, 3, None, range(ALWAYS.start, -14)
+        ),
+    },
     "The feed's prices are in cents": {
         "all, for 14 days": partial(mispriced, 1, lambda price: 100 * price, lasting(14)),
         "a tenth, from day 7": partial(mispriced, 0.1, lambda price: 100 * price, FOR_GOOD),

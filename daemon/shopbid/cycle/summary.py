@@ -70,7 +70,7 @@ def plan_notes(plan: Plan, policy: Policy) -> list[str]:
         for index, rule in enumerate(getattr(policy, section))
         if not matching(plan.record.products, rule.match).any()
     ]
-    notes += [ceiling.note for ceiling in plan.ceilings if ceiling.note]
+    notes += [bound.note for bound in plan.level_bounds if bound.note]
     week = plan.record.history.maturity[plan.record.history.covered][-_WEEK_DAYS:]
     if len(week) == _WEEK_DAYS and np.ptp(week) == 0 and week[0] < 1:
         notes.append(

@@ -12,7 +12,7 @@ from shopbid.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.record import Record
 from shopbid.money import from_micros
-from shopbid.planning.doubts.ceilings import Ceiling
+from shopbid.planning.doubts.levels import LevelBound
 from shopbid.planning.doubts.tracking import TrackingBreak
 from shopbid.planning.outlook import Outlook
 from shopbid.runs import Hold, HoldKind
@@ -49,7 +49,7 @@ class Plan:
     breaks: tuple[TrackingBreak, ...]
     faulty_spans: tuple[tuple[date, date], ...]
     """The first and last day of each fault in tracking, past or present."""
-    ceilings: list[Ceiling]
+    level_bounds: list[LevelBound]
     multipliers: Mapping[str, float]
     """Per binding constraint: what one more unit of it would earn."""
 

@@ -8,7 +8,7 @@ from shopbid.contracts.strategy import Proposal, Strategy
 from shopbid.errors import InputError
 from shopbid.money import MICROS
 from shopbid.planning.constraints import constrain
-from shopbid.planning.doubts.ceilings import Ceiling
+from shopbid.planning.doubts.levels import LevelBound
 from shopbid.planning.doubts.prices import PriceDoubt
 from shopbid.planning.doubts.vetting import vet
 from shopbid.planning.limits import (
@@ -38,9 +38,9 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
     limits, products = policy.limits, record.products
 
     draft = _Draft(situation, proposal, outlook, vetted.worthless)
+    for bound in vetted.level_bounds:
+        draft.keep_level(bound)
     multipliers = draft.meet_constraints(limits)
-    for ceiling in vetted.ceilings:
-        draft.stay_below(ceiling)
     draft.keep_in_range()
     target = draft.bids / MICROS
     if limits.max_step is not None:
@@ -79,7 +79,7 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
         lifted=vetted.lifted,
         breaks=vetted.breaks,
         faulty_spans=vetted.faulty_spans,
-        ceilings=vetted.ceilings,
+        level_bounds=vetted.level_bounds,
         multipliers=multipliers,
     )
 
@@ -159,9 +159,10 @@ class _Draft:
         self._move("min_bid", np.maximum(self.bids, self.lowest))
         self._move("max_bid", np.minimum(self.bids, self.highest))
 
-    def stay_below(self, ceiling: Ceiling) -> None:
-        scaled = self._on_unit(self.bids / MICROS * ceiling.scale(self.bids / MICROS))
-        self._move(ceiling.limit, np.where(ceiling.members & self.steered, scaled, self.bids))
+    def keep_level(self, bound: LevelBound) -> None:
+        scaled = self._on_unit(self.bids / MICROS * bound.scale(self.bids / MICROS))
+        free = bound.members & self.steered & (self.record.products.sale_profit > 0)
+        self._move(bound.limit, np.where(free, scaled, self.bids))
 
     def step(self, limit: str, origin: Floats, max_step: float, cut_freely: Bools) -> None:
         walked = np.minimum(stepped(self.bids, origin, max_step, self.unit, cut_freely), self.highest)

@@ -41,7 +41,7 @@ LIMITS = {
     "daily_budget": "the daily budget",
     "capacity": "the shop's capacity for orders",
     "daily_budget_and_capacity": "the daily budget and the shop's capacity for orders",
-    "tracking_break": "the ceiling on the level of bids while fewer conversions may be real",
+    "tracking_break": "the bound on the general level of bids while a break in tracking may be real",
     "min_bid": "the lowest bid allowed",
     "max_bid": "the highest bid allowed",
     "bids_in_force": "the limit on the step from the bid that the reports show in force",

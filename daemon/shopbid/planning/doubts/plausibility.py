@@ -54,11 +54,21 @@ class Plausibility:
         """Without the benefit of the doubt, which a few days would always get."""
         return not self._faults(days, allowance=0)
 
-    def _faults(self, days: Bools, allowance: int) -> list[Hold]:
-        """`allowance` is 1 to allow for chance, or 0."""
+    def spend_expected(self, factor: float, days: Bools) -> bool:
+        """Whether what the merchant paid on these days makes sense only with this many times the sales."""
+        sales, _, break_even = self._totals(days)
+        earned, (low, high) = float(ratio(_in_listed_sales(sales), break_even)), _USUAL_RETURNS
+        return earned < low < factor * earned < high
+
+    def _totals(self, days: Bools) -> tuple[Sales, float, float]:
+        """The sales, the clicks, and how many sales of the clicked products would have paid for those."""
         sales = Sales._make(np.compress(days[self._sales.day], each) for each in self._sales)
         clicks, cost, listed_profit = self._daily @ days
-        break_even = float(ratio(cost * clicks, listed_profit, 0))
+        return sales, clicks, float(ratio(cost * clicks, listed_profit, 0))
+
+    def _faults(self, days: Bools, allowance: int) -> list[Hold]:
+        """`allowance` is 1 to allow for chance, or 0."""
+        sales, clicks, break_even = self._totals(days)
         faults = (
             self._values(sales, break_even, allowance),
             _repeated(sales, allowance),

@@ -16,7 +16,7 @@ from shopbid.runs import Hold, HoldKind
 
 _LEAST_CAMPAIGN_CONVERSIONS = 20
 _MOST_SHIFTS = 24
-_DEEPEST_REAL_FALL, _ORDERS_KEPT = 0.3, 0.85
+_DEEPEST_REAL_FALL, _ORDERS_KEPT, _DEAD_TAG_FACTOR = 0.3, 0.85, 0.05
 # More orders can be a season or a better shop, up to this factor, if enough rows show that they are no repeats.
 _LARGEST_RISE, _FEWEST_QUIET_ROWS = 3.2, 3
 
@@ -29,16 +29,13 @@ class TrackingBreak:
     last_day: date
     factor: float
     ongoing: bool
+    may_be_real: bool
+    """Whether it goes on, and its days could be the sound ones: after a repair, or in a poor season."""
 
     def __str__(self) -> str:
         place = f" in campaign {self.campaign!r}" if self.campaign else ""
         level = f"{self.factor:.0%} of its usual level"
         return f"{self.measure}{place} was {level} from {self.first_day} to {self.last_day}"
-
-    @property
-    def may_be_real(self) -> bool:
-        """A fall of a size that a poor season could bring too."""
-        return self.ongoing and _DEEPEST_REAL_FALL < self.factor < 1
 
     @property
     def hold(self) -> Hold:
@@ -150,11 +147,12 @@ class _Scan:
         return self.sound[scope].any(axis=0) & (first <= day) & (day < stop)
 
     def _ends_a_fault(self, shift: Shift, scope: slice) -> bool:
+        plausibility, before = self._plausibility, self._days(scope, 0, shift.first)
         return (
             shift.sure
             and (shift.stop == self._history.days or shift.stop - shift.first >= WEEK_DAYS)
-            and self._plausibility.is_faulty(self._days(scope, 0, shift.first))
-            and self._plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
+            and (plausibility.is_faulty(before) or plausibility.spend_expected(shift.factor, before))
+            and plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
         )
 
     def _looks_real(self, shift: Shift, scope: slice) -> bool:
@@ -184,8 +182,14 @@ class _Scan:
 
     def _note_break(self, shift: Shift, campaign: str, scope: slice, measure: str) -> None:
         history = self._history
+        ongoing = shift.stop == history.days
+        may_be_real = (
+            ongoing
+            and shift.factor > _DEAD_TAG_FACTOR
+            and self._plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
+        )
         self.sound[scope, shift.first : shift.stop] = False
         last = int(np.flatnonzero(history.covered[: shift.stop])[-1])
         days = history.date_of(shift.first), history.date_of(last)
-        self.breaks.append(TrackingBreak(campaign, measure, *days, shift.factor, shift.stop == history.days))
+        self.breaks.append(TrackingBreak(campaign, measure, *days, shift.factor, ongoing, may_be_real))
         self.faulty_spans.append(days)

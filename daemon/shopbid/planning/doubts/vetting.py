@@ -10,7 +10,7 @@ from shopbid.config.models import Policy
 from shopbid.contracts.record import History, Products, Record
 from shopbid.money import MICROS, from_micros
 from shopbid.planning.discounts import with_discounts
-from shopbid.planning.doubts.ceilings import Ceiling, Spending
+from shopbid.planning.doubts.levels import LevelBound, Spending
 from shopbid.planning.doubts.prices import PriceDoubt, check_prices
 from shopbid.planning.doubts.reports import data_holds, without_filtered_days
 from shopbid.planning.doubts.tracking import Tracking, TrackingBreak, check_tracking
@@ -46,7 +46,7 @@ class Vetted:
     prices: PriceDoubt
     confirmed_bids: Floats
     """What the reports show to be in force, where the record says otherwise or nothing; NaN elsewhere."""
-    ceilings: list[Ceiling]
+    level_bounds: list[LevelBound]
 
 
 def vet(situation: Situation, policy: Policy) -> Vetted:
@@ -101,7 +101,7 @@ def _vet(situation: Situation, policy: Policy) -> Vetted:
         worthless=tracking.fault or (None if history.rows.trusted.any() else filtered),
         prices=prices,
         confirmed_bids=uploads.confirmed,
-        ceilings=_ceilings(record, tracking.breaks, situation.offline),
+        level_bounds=_level_bounds(record, tracking.breaks, situation.offline),
     )
 
 
@@ -138,9 +138,9 @@ def _uploads(situation: Situation, history: History, products: Products, bids: F
     return check_uploads(history, bids, earlier_bids, products.price, approved_until)
 
 
-def _ceilings(record: Record, breaks: tuple[TrackingBreak, ...], offline: bool) -> list[Ceiling]:
-    falls = [found for found in breaks if found.may_be_real]
-    if not falls and not offline:
+def _level_bounds(record: Record, breaks: tuple[TrackingBreak, ...], offline: bool) -> list[LevelBound]:
+    undecided = [found for found in breaks if found.may_be_real]
+    if not undecided and not offline:
         return []
     spending = Spending(record.history, record.products, record.first_bids)
-    return [*map(spending.in_doubt, falls), *(spending.budgets() if offline else ())]
+    return [*map(spending.in_doubt, undecided), *(spending.budgets() if offline else ())]

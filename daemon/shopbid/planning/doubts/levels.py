@@ -1,4 +1,4 @@
-"""Ceilings on the general level of a campaign's bids, below which bids may still move against each other."""
+"""Bounds on the general level of a campaign's bids, within which bids may still move against each other."""
 
 from dataclasses import dataclass
 
@@ -17,19 +17,21 @@ _CAPPED_NOISE, _PACING_VARIANCE = 1.6, 0.03**2
 
 
 @dataclass(frozen=True, eq=False)
-class Ceiling:
+class LevelBound:
     limit: str
     members: Bools
     watched: Ints
     weights: Floats
-    """Of the watched products' pulls, which add up to 1 at the ceiling."""
-    least_scale: float = 0
+    """Of the watched products' pulls, which add up to 1 at the bound."""
+    furthest_scale: float = 0
+    """Below 1 for a ceiling, and above 1 for a floor."""
     note: str = ""
 
     def scale(self, bids: Floats) -> float:
-        """The factor that takes these bids down to the ceiling."""
+        """The factor that takes these bids within the bound."""
         pressure = _pull(bids[self.watched]) @ self.weights
-        return max(float(np.maximum(pressure, 1) ** (-1 / _SPEND_ELASTICITY)), self.least_scale)
+        least, most = sorted([1, self.furthest_scale])
+        return float(np.clip(ratio(1, pressure, 1) ** (1 / _SPEND_ELASTICITY), least, most))
 
 
 def _pull(bids: Floats) -> Floats:
@@ -52,14 +54,21 @@ class Spending:
         self._pull = _pull(np.where(bids > 0, bids, self._opening))
         self._weights = ratio(self._cost.sum(axis=0), self._pull.sum(axis=0), 0)
 
-    def in_doubt(self, fall: TrackingBreak) -> Ceiling:
-        """Whether the fall is real or not, the merchant's own level of bids earns what leaving them alone would."""
-        members = (self._codes == self._names.get_loc(fall.campaign)) if fall.campaign else self._codes >= 0
-        own = members[self._watched] & (self._opening > 0)
-        weights = ratio(self._weights[own], _pull(self._opening[own]) @ self._weights[own], 0)
-        return Ceiling("tracking_break", members, self._watched[own], weights, fall.factor)
+    def in_doubt(self, found: TrackingBreak) -> LevelBound:
+        """Whichever side of the break is sound, the merchant's own level earns what leaving the bids alone would.
 
-    def budgets(self) -> list[Ceiling]:
+        Doubt must raise no bid, so a floor lies at the level in force when the break began.
+        """
+        members = (self._codes == self._names.get_loc(found.campaign)) if found.campaign else self._codes >= 0
+        bids = self._opening
+        if found.factor > 1:
+            in_force = self._history.bids[self._history.day_index(found.first_day), self._watched]
+            bids = np.where(in_force > 0, in_force, bids)
+        own = members[self._watched] & (bids > 0)
+        weights = ratio(self._weights[own], _pull(bids[own]) @ self._weights[own], 0)
+        return LevelBound("tracking_break", members, self._watched[own], weights, found.factor)
+
+    def budgets(self) -> list[LevelBound]:
         """For campaigns whose spend ignores their bids: the lowest bids that still used up the budget."""
         history, rows = self._history, self._history.rows
         if len(self._days) < _FEWEST_DAYS:
@@ -82,7 +91,7 @@ class Spending:
                 )
                 weights = ratio(self._weights[own], pressure[-length:].min(), 0)
                 ceilings.append(
-                    Ceiling("campaign_budget", self._codes == code, self._watched[own], weights, note=note)
+                    LevelBound("campaign_budget", self._codes == code, self._watched[own], weights, note=note)
                 )
         return ceilings
 
