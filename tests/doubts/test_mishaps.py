@@ -43,6 +43,7 @@ CASES = [
     ("Values come in other units", "a currency of an eleventh, always", "value-mismatch"),
     ("The tag sends a fixed value", "0, from day 7", "tracking-break"),
     ("Add-to-carts count with an order's value", "8 per order, for 18 days", "tracking-break"),
+    ("A tag that was wrong for long is mended", "it lost 80%, until day -14", ""),
     ("The feed's prices are in cents", "a tenth, from day 7", "profit-jump"),
     ("The margin is mistyped", "2.5%, for 14 days", "profit-jump sales-missing"),
     ("Orders come late, and downloads are whole", "median lag 12 days", ""),
@@ -83,6 +84,24 @@ def test_page_views_that_were_removed_leave_no_trace_in_the_lag_curve(tmp_path):
     assert arrived[0] < 0.25
 
 
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        other_actions(3, None, range(-60, -14)),
+        replace(counted(0.25, range(-60, -14)), shop={"bid_level": 0.4}),
+    ],
+    ids=["fewer conversions", "more conversions"],
+)
+def test_a_repair_that_looks_like_a_break_does_not_set_bids_by_the_broken_days(mishap):
+    days = lived(mishap, 0, DAYS)
+    assert days["alerts"].iloc[-1] == "tracking-break"
+    assert days["profit"].iloc[-1] >= 0.97 * days["old_profit"].iloc[-1]
+
+
+def test_bids_that_have_fallen_far_are_seen_to_be_in_force():
+    assert not lived(Mishap(shop={"bid_level": 3}), 2, 12)["alerts"].any()
+
+
 def test_a_weekly_upload_moves_live_bids_by_one_step():
     days = lived(MISHAPS["bids.csv is seldom uploaded"]["weekly"](), 0, 7)
     assert 1.2 < days["step"].iloc[-1] <= 1.3
@@ -94,7 +113,7 @@ def test_bids_that_all_rise_together_are_seen_to_be_in_force():
 
 def test_a_budget_that_runs_out_is_named():
     days = lived(Mishap(budget_share=0.7, exact_budget=True), 0, 1)
-    assert "its budget seems to run out" in days["summary"][0]
+    assert "if its budget runs out" in days["summary"][0]
 
 
 def test_a_sale_that_sells_far_more_is_learned_from():

@@ -86,8 +86,8 @@ class Spending:
             if length := _capped_days(spend, pressure, chance):
                 note = (
                     f"spend{f' in campaign {name!r}' if name else ''} stays near {spend[-length:].mean():,.2f} a day "
-                    "whatever the bids, so its budget seems to run out, and bids do not rise on the whole; "
-                    "raise that budget, or set limits.daily_budget a little below it"
+                    "whatever the bids, so bids do not rise on the whole; if its budget runs out, "
+                    "raise that, or set limits.daily_budget a little below it"
                 )
                 weights = ratio(self._weights[own], pressure[-length:].min(), 0)
                 ceilings.append(

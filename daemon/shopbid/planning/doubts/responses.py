@@ -87,7 +87,9 @@ class _Beam:
         self._keep(np.append(0, best[likely]))
 
     def remember(self, signals: Floats, weights: Floats, log_bids: Floats) -> None:
-        decay = 0.5 ** (1 / _HALF_LIFE_DAYS)
+        # The guessed response is off by more the further a bid has moved, so its distant past fades sooner.
+        moved = log_bids[self._leader] - ratio(self._past_bids[self._leader], self._past_weight, 0)
+        decay = 0.5 ** (1 / _HALF_LIFE_DAYS) / (1 + moved**2)
         self._past_weight = decay * self._past_weight + weights
         self._past_signal = decay * self._past_signal + weights * signals
         self._past_bids = decay * self._past_bids + weights * log_bids
