@@ -192,6 +192,7 @@ MISHAPS = {
     "A download is filtered on conversions, or cut between rows": {
         "filtered for 14 days": partial(filtered, lasting(14)),
         "filtered for good, files kept": partial(filtered, FOR_GOOD, keeps_downloads=True),
+        "filtered until day 7, 150 clicks a day": partial(filtered, range(ONSET), shop={"clicks_a_day": 150}),
         "cut to 60% for 3 days, files kept": partial(cut, 0.6, lasting(3), keeps_downloads=True),
     },
     "Each download holds only yesterday": {

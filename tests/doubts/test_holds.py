@@ -42,7 +42,9 @@ def test_bids_stay_at_the_merchants_level_while_a_fall_may_be_real(busy):
     for offset in (0, 10, 11, 12):
         run = busy.run(offset)
     assert "tracking_break" in run.by_limit
-    assert list(busy.bids.values()) == pytest.approx(busy.target * 0.3 / busy.target.mean(), abs=0.011)
+    # The level is scaled by two thirds, so the targets' proportions are trusted by as much.
+    expected = 0.3 * (busy.target / busy.target.mean()) ** (2 / 3)
+    assert list(busy.bids.values()) == pytest.approx(expected, abs=0.011)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from benchmarks._mishap_kinds import (
     MISHAPS,
     ONSET,
     counted,
+    filtered,
     lasting,
     other_actions,
     rate_times,
@@ -96,6 +97,12 @@ def test_a_repair_that_looks_like_a_break_does_not_set_bids_by_the_broken_days(m
     days = lived(mishap, 0, DAYS)
     assert days["alerts"].iloc[-1] == "tracking-break"
     assert days["profit"].iloc[-1] >= 0.97 * days["old_profit"].iloc[-1]
+
+
+@pytest.mark.parametrize("clicks_a_day", [40, 150])
+def test_a_small_shops_first_download_is_seen_to_be_filtered(clicks_a_day):
+    days = lived(filtered(range(1), shop={"clicks_a_day": clicks_a_day}), 0, 2)
+    assert list(days["alerts"]) == ["reports-partial", ""]
 
 
 def test_bids_that_have_fallen_far_are_seen_to_be_in_force():

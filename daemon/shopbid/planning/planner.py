@@ -160,7 +160,7 @@ class _Draft:
         self._move("max_bid", np.minimum(self.bids, self.highest))
 
     def keep_level(self, bound: LevelBound) -> None:
-        scaled = self._on_unit(self.bids / MICROS * bound.scale(self.bids / MICROS))
+        scaled = self._on_unit(bound.applied_to(self.bids / MICROS))
         free = bound.members & self.steered & (self.record.products.sale_profit > 0)
         self._move(bound.limit, np.where(free, scaled, self.bids))
 

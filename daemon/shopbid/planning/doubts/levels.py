@@ -25,13 +25,19 @@ class LevelBound:
     """Of the watched products' pulls, which add up to 1 at the bound."""
     furthest_scale: float = 0
     """Below 1 for a ceiling, and above 1 for a floor."""
+    safe_bids: Floats | None = None
+    """The further other bids' level is from the bound, the more of their proportions they take from these."""
     note: str = ""
 
-    def scale(self, bids: Floats) -> float:
-        """The factor that takes these bids within the bound."""
+    def applied_to(self, bids: Floats) -> Floats:
         pressure = _pull(bids[self.watched]) @ self.weights
         least, most = sorted([1, self.furthest_scale])
-        return float(np.clip(ratio(1, pressure, 1) ** (1 / _SPEND_ELASTICITY), least, most))
+        wanted = float(ratio(1, pressure, 1)) ** (1 / _SPEND_ELASTICITY)
+        scale = np.clip(wanted, least, most)
+        if self.safe_bids is None:
+            return scale * bids
+        safe, trust = self.safe_bids * scale / wanted, min(scale, 1 / scale)
+        return np.where(safe > 0, safe ** (1 - trust) * (scale * bids) ** trust, scale * bids)
 
 
 def _pull(bids: Floats) -> Floats:
@@ -48,10 +54,10 @@ class Spending:
             np.flatnonzero(history.covered)[-_MOST_DAYS:],
             history.busiest(_WATCHED_PRODUCTS),
         )
-        self._opening = opening_bids[self._watched]
+        self._opening = opening_bids
         self._cost = history.table(history.rows.cost, self._watched)[self._days]
         bids = history.bids[np.ix_(self._days, self._watched)]
-        self._pull = _pull(np.where(bids > 0, bids, self._opening))
+        self._pull = _pull(np.where(bids > 0, bids, opening_bids[self._watched]))
         self._weights = ratio(self._cost.sum(axis=0), self._pull.sum(axis=0), 0)
 
     def in_doubt(self, found: TrackingBreak) -> LevelBound:
@@ -62,11 +68,11 @@ class Spending:
         members = (self._codes == self._names.get_loc(found.campaign)) if found.campaign else self._codes >= 0
         bids = self._opening
         if found.factor > 1:
-            in_force = self._history.bids[self._history.day_index(found.first_day), self._watched]
+            in_force = self._history.bids[self._history.day_index(found.first_day)]
             bids = np.where(in_force > 0, in_force, bids)
-        own = members[self._watched] & (bids > 0)
-        weights = ratio(self._weights[own], _pull(bids[own]) @ self._weights[own], 0)
-        return LevelBound("tracking_break", members, self._watched[own], weights, found.factor)
+        own = (members & (bids > 0))[self._watched]
+        weights = ratio(self._weights[own], _pull(bids[self._watched[own]]) @ self._weights[own], 0)
+        return LevelBound("tracking_break", members, self._watched[own], weights, found.factor, bids)
 
     def budgets(self) -> list[LevelBound]:
         """For campaigns whose spend ignores their bids: the lowest bids that still used up the budget."""

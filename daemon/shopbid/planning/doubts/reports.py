@@ -15,7 +15,7 @@ _RECENT_DAYS = 7
 _SURE_CLICKS = 30
 # Bids that fell below this share of those that last bought clicks explain a day without any.
 _LOWERED_BIDS = 0.75
-_FEWEST_FILTERED_ROWS, _FILTERED_LOG_CHANCE = 5, -9
+_FILTERED_LOG_CHANCE = -9
 
 NO_REPORTS = Hold(HoldKind.REPORTS_MISSING, "there are no reports; supply some, or run `shopbid approve`")
 
@@ -85,14 +85,14 @@ def without_filtered_days(history: History) -> tuple[History, Hold | None]:
     """A download that was filtered on conversions has a sale in every row, and lacks most products."""
     rows = history.rows
     sold = history.per_day(rows.conversions > 0)
-    if not (
-        suspect := (sold >= _FEWEST_FILTERED_ROWS)
-        & (sold == np.diff(np.searchsorted(rows.day, np.arange(history.days + 1))))
-    ).any():
+    suspect = history.covered & (sold == np.diff(np.searchsorted(rows.day, np.arange(history.days + 1))))
+    if not sold[suspect].any():
         return history, None
     suspect &= sold < np.count_nonzero(history.per_product(rows.clicks)) / 2
     own = np.flatnonzero(suspect[rows.day] & (rows.clicks > 0))
-    rate = min(float(ratio(np.ceil(rows.conversions[own]).sum(), rows.clicks[own].sum(), 0)), 0.99)
+    # Each row's first conversion may be the filter's doing, so only its other clicks tell the rate.
+    further, clicks = (np.ceil(each[own]).sum() - len(own) for each in (rows.conversions, rows.clicks))
+    rate = min(float((further + 1) / (clicks + 2)), 0.99)
     log_chance = np.log1p(-((1 - rate) ** rows.clicks[own]) + 1e-12)
     spell = np.cumsum(history.covered & ~suspect)
     filtered = (
