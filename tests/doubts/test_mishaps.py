@@ -105,6 +105,13 @@ def test_a_small_shops_first_download_is_seen_to_be_filtered(clicks_a_day):
     assert list(days["alerts"]) == ["reports-partial", ""]
 
 
+def test_a_small_shops_dead_tag_is_not_taken_for_the_end_of_a_peak():
+    shop = {"clicks_a_day": 50, "bid_level": 0.6, "margin": 0.4}
+    days = lived(replace(counted(0, lasting(15, -3)), shop=shop), 448, 9)
+    assert days["alerts"].iloc[-1] == "tracking-break"
+    assert days["profit"].iloc[-1] >= days["old_profit"].iloc[-1]
+
+
 def test_bids_that_have_fallen_far_are_seen_to_be_in_force():
     assert not lived(Mishap(shop={"bid_level": 3}), 2, 12)["alerts"].any()
 

@@ -26,6 +26,8 @@ _FEWEST_TO_SUSPECT = 20
 _LONGEST_PEAK_DAYS = 100
 # The least factor and squared z-score of a peak.
 _PEAK, _PEAK_BEFORE_ALERT = (1.4, 8), (1.3, 4)
+# A fall to less than this is likelier a dead tag than the end of a peak.
+_PEAK_END = 0.2
 
 
 class Shift(NamedTuple):
@@ -103,10 +105,10 @@ class Series:
         log_factor, noise = self._contrast(peak, before)
         since, _ = self._contrast(self._between(fall.first, fall.stop), before)
         # Bids must not come to rest at a peak, so before an alert a hint of one is enough.
-        least_factor, evidence = _PEAK_BEFORE_ALERT if fall.sure else _PEAK
-        fit = np.where(
-            (log_factor > np.log(least_factor)) & (since < log_factor / 2), log_factor**2 / noise, 0
-        )
+        least_factor, evidence = _PEAK_BEFORE_ALERT if fall.sure and fall.factor > _PEAK_END else _PEAK
+        # Against a few poor days, any shop's usual level would pass for a peak.
+        possible = (log_factor > np.log(least_factor)) & (before.observed >= _FEWEST_TO_SUSPECT)
+        fit = np.where(possible & (since < log_factor / 2), log_factor**2 / noise, 0)
         return int(first[np.argmax(fit)]) if fit.max() > evidence else None
 
     @cached_property
