@@ -171,7 +171,8 @@ def lived(mishap, seed, days, merchant=Merchant):
         merchant = merchant(Path(folder), seed, mishap)
         for day in range(days):
             run, profit, old_profit, step = merchant.live_through(day)
-            alerts = [*(str(hold.kind) for hold in run.holds), *filter(None, [run.error_kind])]
+            assert not run.error_kind, run.summary
+            alerts = [str(hold.kind) for hold in run.holds]
             alerts = " ".join(alerts or ["tracking"] * bool(run.tracking_breaks))
             rows.append((profit, old_profit, step, alerts, run.applied, run.summary))
     return pd.DataFrame(rows, columns=["profit", "old_profit", "step", "alerts", "changed", "summary"])

@@ -63,7 +63,7 @@ with `reports.parquet`, `orders.parquet` and `catalog.parquet`."""
     return f"""## False alarms
 
 The shops of the mishaps above with nothing wrong, each for {DAYS} days from seeds {FIRST_SEED} and up. An alarm is an
-unbroken spell of days with a hold, a tracking alert or a failure. Christmas is five weeks in which the conversion
+unbroken spell of days with a hold or a tracking alert. Christmas is five weeks in which the conversion
 rate rises to 2.2 times the usual, with a Black Friday among them, and three slack weeks. Profit is simulated.
 
 {markdown_table(headers, rows)}{real}"""

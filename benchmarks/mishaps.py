@@ -19,7 +19,8 @@ def _lived(task):
 
 def _share(runs):
     profit, old = (np.array([run[column].sum() for run in runs]) for column in ("profit", "old_profit"))
-    return "{:.2f} ± {:.2f}".format(*estimate_share(profit, old)), f"{(profit / old).min():.2f}"
+    worst = (1 + (profit - old) / np.abs(old)).min()
+    return "{:.2f} ± {:.2f}".format(*estimate_share(profit, old)), f"{worst:.2f}"
 
 
 def _row(kind, size, runs, undisturbed):
@@ -29,7 +30,7 @@ def _row(kind, size, runs, undisturbed):
     alerted = f"{alerts[:, lasted].mean():.0%}" if alerts[:, lasted].size else ""
     recovered = ""
     # A shop with other economics has no undisturbed twin.
-    if (day := mishap.days.stop + REPAIR_DAYS) < DAYS and not mishap.shop:
+    if 3 <= (day := mishap.days.stop + REPAIR_DAYS) < DAYS and not mishap.shop:
         week = slice(day - 3, day + 1)
         profit, usual = (sum(run["profit"][week].sum() for run in each) for each in (runs, undisturbed))
         recovered = f"{profit / usual:.2f}"

@@ -57,7 +57,6 @@ class _Beam:
 
     def __init__(self, days: int, products: int) -> None:
         self.paths, self.scores = np.arange(days)[None], np.zeros(1)
-        self._leader = 0
         # Per path: its days with and without an upload, and the weighted sums of its past log bids.
         self._habits, self._past_bids = np.zeros((1, 2)), np.zeros((1, 2, products))
         self._past_weight, self._past_signal = np.zeros((2, 2, products))
@@ -70,7 +69,6 @@ class _Beam:
         parent = np.array([0, np.argmax(self.scores + chances[:, 0]), *range(len(self.paths))])
         skipped = (np.arange(len(parent)) > 1).astype(int)
         self._keep(parent)
-        self._leader = int(np.argmax(self.scores))
         self.scores += chances[parent, skipped]
         self._habits = _HABIT_DECAY * self._habits + np.eye(2)[skipped]
         self.paths[2:, day] = self.paths[2:, day - 1]
@@ -79,7 +77,7 @@ class _Beam:
         """Score the paths by one day's traffic, and drop the unlikely ones."""
         past_weight = self._past_weight
         usual, usual_bids = ratio(self._past_signal, past_weight, 1), ratio(self._past_bids, past_weight, 0)
-        log_paid_share = np.minimum(usual[0] - usual_bids[self._leader, 0], 0)
+        log_paid_share = np.minimum(usual[0] - usual_bids[np.argmax(self.scores), 0], 0)
         known = ratio(weights * past_weight, weights + past_weight, 0)
         self.scores += _fits(signals, usual, known, log_paid_share, log_bids - usual_bids)
         best = 1 + np.argsort(-self.scores[1:])[:_BEAM_WIDTH]
@@ -88,7 +86,7 @@ class _Beam:
 
     def remember(self, signals: Floats, weights: Floats, log_bids: Floats) -> None:
         # The guessed response is off by more the further a bid has moved, so its distant past fades sooner.
-        moved = log_bids[self._leader] - ratio(self._past_bids[self._leader], self._past_weight, 0)
+        moved = (log_bids - ratio(self._past_bids, self._past_weight, 0))[np.argmax(self.scores)]
         decay = 0.5 ** (1 / _HALF_LIFE_DAYS) / (1 + moved**2)
         self._past_weight = decay * self._past_weight + weights
         self._past_signal = decay * self._past_signal + weights * signals
