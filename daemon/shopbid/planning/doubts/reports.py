@@ -93,6 +93,9 @@ def without_filtered_days(history: History) -> tuple[History, Hold | None]:
     # Each row's first conversion may be the filter's doing, so only its other clicks tell the rate.
     further, clicks = (np.ceil(each[own]).sum() - len(own) for each in (rows.conversions, rows.clicks))
     rate = min(float((further + 1) / (clicks + 2)), 0.99)
+    # A busy product may well sell every day, so only those that come and go are evidence.
+    cell = rows.product[own].astype(np.int64) * (history.days + 1) + rows.day[own]
+    own = own[~np.isin(cell - 1, cell)]
     log_chance = np.log1p(-((1 - rate) ** rows.clicks[own]) + 1e-12)
     spell = np.cumsum(history.covered & ~suspect)
     filtered = (
