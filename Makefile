@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint bench config pins
@@ -24,12 +24,12 @@ config: .venv/ready  ## Regenerate config/ from the models
 
 pins:  ## Move constraints.txt to the newest versions
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q --only-final :all: -e '.[dev]'
 	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable; } > .venv/pins
 	mv .venv/pins constraints.txt
 
-.venv/ready: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/ready: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 

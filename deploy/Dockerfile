@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t shopbid .
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY daemon daemon
@@ -8,7 +8,7 @@ COPY strategies strategies
 COPY simulation simulation
 RUN python -m venv /opt/shopbid && /opt/shopbid/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/shopbid --shell /usr/sbin/nologin shopbid \
     && install -d -o shopbid -g shopbid -m 0700 /var/lib/shopbid
 COPY --from=build /opt/shopbid /opt/shopbid

@@ -9,6 +9,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[Any]
+Int = int | np.integer[Any]
 
 
 class ReadOnlyArrays:

@@ -1,9 +1,18 @@
-"""Files that are never seen half-written."""
+"""Files that are never seen half-written, or taken for missing because they cannot be reached."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, this raises where it cannot tell, as in a folder that belongs to another user."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
 
 
 @contextmanager

@@ -33,12 +33,12 @@ def load_plugin(group: Group, name: str) -> Any:
     return plugin
 
 
-def plugin_options(group: Group, choice: "PluginChoice", folder: Path = Path()) -> "Section":
+def plugin_options(group: Group, choice: PluginChoice, folder: Path = Path()) -> Section:
     model: type[Section] = load_plugin(group, choice.name).Options
     return model.model_validate(choice.model_extra, context={"folder": folder})
 
 
-def build_strategy(choice: "PluginChoice", folder: Path = Path()) -> "Strategy":
+def build_strategy(choice: PluginChoice, folder: Path = Path()) -> Strategy:
     plugin, options = load_plugin("strategies", choice.name), plugin_options("strategies", choice, folder)
     try:
         return plugin(options)

@@ -73,7 +73,7 @@ class FlatBid(_Baseline):
     bid: float
 
     @classmethod
-    def best(cls, shop: Shop, days: int) -> "FlatBid":
+    def best(cls, shop: Shop, days: int) -> FlatBid:
         """The one bid for all products that earns most over these days, known in advance."""
         truths = [
             shop.truth(shop.date_of(int(day))) for day in np.unique(np.linspace(0, days - 1, 12).round())

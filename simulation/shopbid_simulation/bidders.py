@@ -48,11 +48,11 @@ class Bidder:
     """All are played, and the one that earns most stands for the bidder."""
 
     @classmethod
-    def of(cls, label: str, strategy: Strategy) -> "Bidder":
+    def of(cls, label: str, strategy: Strategy) -> Bidder:
         return cls(label, {"": partial(_given, strategy)})
 
     @classmethod
-    def of_plugin(cls, label: str, name: str, options: Section) -> "Bidder":
+    def of_plugin(cls, label: str, name: str, options: Section) -> Bidder:
         """Each run builds the strategy anew, so it need not be picklable."""
         return cls(label, {"": partial(_plugin, name, options)})
 

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -18,8 +18,6 @@ from shopbid.logs import configure_logging
 from shopbid_simulation.bidders import Bidder, Maker
 from shopbid_simulation.engine import Result, simulate
 from shopbid_simulation.markets.named import Market
-
-Output = TypeVar("Output")
 
 
 class Estimate(NamedTuple):
@@ -82,7 +80,7 @@ def _play(market: Market, days: int, policy: Policy, task: tuple[Maker, int]) ->
     return simulate(shop, maker(shop, days), days, policy.model_copy(update={"seed": seed}))
 
 
-def mapped(work: Callable[[Any], Output], tasks: Sequence[Any], jobs: int) -> Iterator[Output]:
+def mapped[Output](work: Callable[[Any], Output], tasks: Sequence[Any], jobs: int) -> Iterator[Output]:
     """`map` over that many processes."""
     if min(jobs, len(tasks)) == 1:
         yield from map(work, tasks)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -10,14 +10,12 @@ from pydantic import BaseModel, ValidationError
 from shopbid.errors import InputError
 from shopbid.spelling import suggest
 
-Model = TypeVar("Model", bound=BaseModel)
-
 
 def parse_settings(text: str) -> dict[str, Any]:
     """`key=value` pairs between commas. Values stay text, as in the config, for the models to convert."""
     try:
         settings = yaml.load("{" + re.sub(r"(\w)=", r"\1: ", text) + "}", yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         settings = None
     if not isinstance(settings, dict) or "" in settings.values():
         raise InputError(f"cannot read {text!r}; write settings like variant=original,arms=[0.1,0.2]")
@@ -30,7 +28,7 @@ def parse_choice(text: str) -> tuple[str, dict[str, Any]]:
     return name, parse_settings(settings)
 
 
-def validated(model: type[Model], settings: Mapping[str, Any], owner: str) -> Model:
+def validated[Model: BaseModel](model: type[Model], settings: Mapping[str, Any], owner: str) -> Model:
     try:
         return model.model_validate(settings)
     except ValidationError as failure:

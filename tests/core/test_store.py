@@ -12,6 +12,7 @@ from shopbid.config.models import Limits
 from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.run import run_cycle
 from shopbid.cycle.session import open_session
+from shopbid.errors import StoreError
 from shopbid.runs import Status
 from shopbid.store.backup import back_up
 from shopbid.store.database import Database, locked
@@ -46,6 +47,13 @@ def test_a_damaged_file_is_named_and_no_bid_changes(stage, state, name, damage):
 def test_a_missing_file_is_not_taken_for_a_fresh_start(stage, state, name):
     (state / name).unlink()
     assert failed_untouched(stage, stage.run(1), "backup")
+
+
+def test_a_state_folder_that_cannot_be_entered_is_not_taken_for_an_empty_one(tmp_path):
+    # Permissions would not stop root, but a link to itself does.
+    (state := tmp_path / "state").symlink_to(state)
+    with pytest.raises(StoreError, match="cannot use"):
+        Database(state)
 
 
 def test_a_damaged_report_that_is_pulled_again_heals(stage, state):

@@ -16,7 +16,7 @@ def test_the_interval_is_students():
 def test_the_interval_of_a_share_covers_the_truth():
     generator = np.random.default_rng(0)
     whole = generator.lognormal(0, 0.3, (1000, 20))
-    shares = map(estimate_share, whole * generator.normal(0.8, 0.05, whole.shape), whole)
+    shares = map(estimate_share, whole * generator.normal(0.8, 0.05, whole.shape), whole, strict=True)
     assert 0.92 < np.mean([abs(share - 0.8) < margin for share, margin in shares]) < 0.97
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shopbid.files import exists
 from shopbid.money import to_micros
 from shopbid.planning.keys import as_text, identities
 from shopbid.tables.headers import Layout
@@ -28,7 +29,7 @@ _BIDS = Layout(
 
 def read_bids(path: Path, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
     """`BID_COLUMNS`. A bid that a person has blanked is 0."""
-    if not path.exists():
+    if not exists(path):
         no_text = pd.Series(dtype="str")
         return pd.DataFrame({"item_id": no_text, "placement": no_text, "bid_micros": np.zeros(0, np.int64)})
     table = item_rows(read_table(path, _BIDS), catalog_ids)

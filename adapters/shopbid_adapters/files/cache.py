@@ -84,7 +84,7 @@ class Cache:
     def _stored(self, entry: Path) -> tuple[Facts, Callable[[], pa.Table]] | None:
         try:
             facts = json.loads(_opened(entry).schema.metadata[b"facts"])
-        except (OSError, pa.ArrowInvalid):
+        except OSError, pa.ArrowInvalid:
             return None
         return facts, lambda: _opened(entry).read_all()
 

@@ -160,7 +160,7 @@ def _sale_times(table: Table, zone: ZoneInfo) -> dict[str, np.ndarray]:
             try:
                 start, end = text.split("/") if text and field == "sale_period" else (text, text)
                 moments[place] = _moment((start, end)[side].strip(), default, zone)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 example = "2026-03-02T00:00+0100" + "/2026-03-09T23:59+0100" * (field == "sale_period")
                 table.refuse_cells(
                     field, table[field].cells == text, f"which is no ISO time; write it like {example}"

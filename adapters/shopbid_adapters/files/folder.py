@@ -61,9 +61,9 @@ class Share:
     """The whole days that it covers."""
     partial_day: int | None
     written_on: int
-    replaced: dict[int, list["Share"]] = field(default_factory=dict)
+    replaced: dict[int, list[Share]] = field(default_factory=dict)
     """Per day, the later files that cover it too and hold the same campaigns, or some of them."""
-    own_campaigns: dict["Share", tuple[str, list[str]]] = field(default_factory=dict)
+    own_campaigns: dict[Share, tuple[str, list[str]]] = field(default_factory=dict)
     """Per later file: the campaigns that it lacks, by the column that names them."""
 
     def counts_on(self, day: int) -> bool:

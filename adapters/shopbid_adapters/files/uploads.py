@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shopbid.errors import StoreError
+from shopbid.files import exists
 from shopbid.planning.keys import identities, positions
 from shopbid_adapters.files.cache import Parsed, write_if_changed
 from shopbid_adapters.files.placements import Placements
@@ -41,7 +42,7 @@ class Uploads:
         self._pushes = self._settled(pushes[pushes["row"] >= 0], export.modified)
 
     def _load(self) -> pd.DataFrame:
-        if not self._path.exists():
+        if not exists(self._path):
             return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in _PUSHES.items()})
         try:
             return pd.read_parquet(self._path).astype(_PUSHES)
@@ -65,7 +66,7 @@ class Uploads:
 
     @property
     def started(self) -> bool:
-        return self._path.exists() or not self._pushes.empty
+        return exists(self._path) or not self._pushes.empty
 
     def waiting(self) -> pd.DataFrame:
         """The groups whose last pushed bid no export has had the chance to show, with that bid."""

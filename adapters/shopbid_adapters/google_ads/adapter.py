@@ -53,7 +53,7 @@ class GoogleAdsAdapter:
         return list(self.view.findings(today))
 
     @property
-    def view(self) -> "AccountView":
+    def view(self) -> AccountView:
         from shopbid_adapters.google_ads.account import AccountView
 
         if self._view is None:
@@ -61,7 +61,7 @@ class GoogleAdsAdapter:
         return self._view
 
     @cached_property
-    def _api(self) -> "Api":
+    def _api(self) -> Api:
         from shopbid_adapters.google_ads.api import Api
         from shopbid_adapters.google_ads.ledger import Ledger
 

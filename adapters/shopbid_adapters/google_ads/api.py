@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -21,8 +21,6 @@ from shopbid_adapters.google_ads.faults import QuotaSpentError, TransientError, 
 from shopbid_adapters.google_ads.ledger import Ledger
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
 from shopbid_adapters.google_ads.version import API_VERSION, message_class
-
-Result = TypeVar("Result")
 
 EVERYTHING = ""
 """The filter that leaves no row out."""
@@ -52,7 +50,7 @@ class Api:
     def _criterion_service(self) -> Any:
         return self._client.get_service("AdGroupCriterionService")
 
-    def search(
+    def search[Result](
         self, resource: str, fields: Iterable[str], where: str, read: Callable[[Any], Result]
     ) -> list[Result]:
         """What `read` makes of each raw batch. A stream that breaks off is started again."""
@@ -89,7 +87,7 @@ class Api:
         )
         self._call(send, len(operations))
 
-    def _call(self, send: Callable[[], Result], operations: int) -> Result:
+    def _call[Result](self, send: Callable[[], Result], operations: int) -> Result:
         self._login.ensure_token()
         self.ledger.spend(operations)
         try:
@@ -113,7 +111,7 @@ def unless_refused(resource: str) -> Iterator[None]:
         log.warning("optional_query_failed", resource=resource, error=str(error))
 
 
-def retrying(work: Callable[[], Result]) -> Result:
+def retrying[Result](work: Callable[[], Result]) -> Result:
     def wait(error: BaseException) -> bool | float:
         return isinstance(error, TransientError) and (error.delay_seconds or True)
 

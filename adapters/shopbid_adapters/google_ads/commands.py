@@ -38,7 +38,7 @@ def release(config: ConfigOption = DEFAULT_CONFIG, yes: YesOption = False) -> No
     conclude(run)
 
 
-def _view(session: "Session") -> "AccountView":
+def _view(session: Session) -> AccountView:
     from shopbid_adapters.google_ads.adapter import GoogleAdsAdapter
 
     if not isinstance(session.adapter, GoogleAdsAdapter):
@@ -47,7 +47,7 @@ def _view(session: "Session") -> "AccountView":
     return session.adapter.view
 
 
-def _preview(view: "AccountView") -> list[list[object]]:
+def _preview(view: AccountView) -> list[list[object]]:
     rows: list[list[object]] = []
     for group_id, steps in view.release().preview().items():
         if steps:

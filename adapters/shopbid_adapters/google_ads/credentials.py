@@ -91,7 +91,7 @@ class Login:
                 return service_account.Credentials.from_service_account_file(
                     key_file, subject=settings.get("impersonated_email"), scopes=[_SCOPE]
                 )
-            except (OSError, ValueError, AttributeError):
+            except OSError, ValueError, AttributeError:
                 # Not quoted: people paste the key itself where its path belongs.
                 raise InputError(
                     f"{self._source}: json_key_file_path names no readable service account key; "

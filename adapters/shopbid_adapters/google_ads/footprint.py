@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from google.protobuf.json_format import MessageToDict
 
 from shopbid.errors import StoreError
-from shopbid.files import replacing
+from shopbid.files import exists, replacing
 from shopbid_adapters.google_ads.dimensions import ITEM_ID
 from shopbid_adapters.google_ads.tree import Node, NodePath, Tree
 
@@ -29,7 +29,7 @@ class Footprint:
         self._folder, self._path = folder, folder / "changed" / f"{ad_group_id}.json"
         self._splits: set[NodePath] = set()
         self._marks: dict[NodePath, Mark] = {}
-        if not self._path.exists():
+        if not exists(self._path):
             return
         try:
             saved = json.loads(self._path.read_bytes())
@@ -76,7 +76,7 @@ class Footprint:
 
     def save(self, tree: Tree) -> None:
         """The first time, this also keeps the whole tree as people made it."""
-        if not self._path.exists():
+        if not exists(self._path):
             name = f"{tree.ad_group_id}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.json"
             criteria = [
                 MessageToDict(each.criterion(), preserving_proto_field_name=True) for each in tree.entries

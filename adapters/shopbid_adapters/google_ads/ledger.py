@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from shopbid.errors import StoreError
+from shopbid.files import exists
 from shopbid_adapters.google_ads.faults import QuotaSpentError
 
 WINDOW_SECONDS = 24 * 3600
@@ -23,7 +24,7 @@ class Ledger:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._path, self._clock = path, clock
-        self._counting = budget is not None and (may_create or path.exists())
+        self._counting = budget is not None and (may_create or exists(path))
         self.budget = math.inf if budget is None else budget
 
     def room(self, in_seconds: float = 0) -> float:

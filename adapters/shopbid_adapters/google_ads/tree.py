@@ -54,7 +54,7 @@ class Entry(NamedTuple):
     serialized: bytes
 
     @classmethod
-    def of(cls, criterion: Any) -> "Entry":
+    def of(cls, criterion: Any) -> Entry:
         group = criterion.listing_group
         return cls(
             criterion.resource_name,
@@ -74,7 +74,7 @@ class Entry(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Node:
     entry: Entry
-    parent: "Node | None"
+    parent: Node | None
     path: NodePath
     """The dimension and value of each step from the root. Unlike an id, it outlasts a node's re-creation."""
     excluded: bool
@@ -82,7 +82,7 @@ class Node:
     holds_one_item: bool
     split_by: str | None = None
     """The dimension of its children; None for a leaf, or if the dimension is unknown."""
-    children: dict[str | None, "Node"] = field(default_factory=dict)
+    children: dict[str | None, Node] = field(default_factory=dict)
     """By value, with "everything else" under None."""
 
     @property

@@ -13,7 +13,7 @@ import pandas as pd
 from shopbid.arrays import Floats, Ints
 from shopbid.contracts.adapter import Account, AdapterContext, PushBatch, PushStatus, Reports
 from shopbid.contracts.columns import METRIC_COLUMNS
-from shopbid.files import replacing
+from shopbid.files import exists, replacing
 from shopbid.money import from_micros, to_micros
 from shopbid.planning.keys import identities, positions
 from shopbid_adapters.mock.generator import generate_shop
@@ -44,7 +44,7 @@ class MockAdapter:
         if self._shop is None:
             path = self._context.state_dir / "shop.json"
             facts: dict[str, Any] = {"opening": today.isoformat(), "seed": self._context.seed}
-            if path.exists():
+            if exists(path):
                 facts = json.loads(path.read_text())
             elif not self._context.read_only:
                 with replacing(path) as scratch:

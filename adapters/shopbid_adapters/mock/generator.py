@@ -51,7 +51,7 @@ class _Dice:
         """One draw per product, or one that each group shares."""
         if group is None:
             return self.generator.normal(0, spread, self.count)
-        return self.generator.normal(0, spread, group.max() + 1)[group]
+        return self.generator.normal(0, spread, int(group.max()) + 1)[group]
 
     def uneven_choice(self, choices: int, skew: float) -> Ints:
         weights = self.generator.permutation(np.arange(1, choices + 1) ** -skew)

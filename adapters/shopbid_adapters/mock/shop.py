@@ -135,7 +135,9 @@ class Shop:
         usual, dynamics = self.usual, self.dynamics
         traffic = dynamics.weekdays[day.weekday()]
         if dynamics.day_spread:
-            traffic *= float(_lognormal(self._generator(_TRAFFIC_STREAM, day).normal(), dynamics.day_spread))
+            traffic *= _lognormal(
+                self._generator(_TRAFFIC_STREAM, day).normal(size=1), dynamics.day_spread
+            ).item()
         demand, going_price, rate = (
             usual.demand * traffic * self.in_stock(day),
             usual.going_price,
@@ -161,7 +163,7 @@ class Shop:
 
     def play(self, day: date, bids: Floats) -> Traffic:
         truth, dynamics, generator = self.truth(day), self.dynamics, self._generator(_CLICK_STREAM, day)
-        cost_key, sale_key, value_key, lag_key = generator.integers(2**63, size=4)
+        cost_key, sale_key, value_key, lag_key = map(int, generator.integers(2**63, size=4))
         mean = truth.clicks(np.where(bids > 0, bids, 0))
         if dynamics.burst_spread:
             mean *= _lognormal(generator.standard_normal(len(self)), dynamics.burst_spread)
@@ -203,13 +205,13 @@ class Shop:
     @cached_property
     def _phases(self) -> Floats:
         assert self.segment is not None, "seasons, rivals and changing old bids need segments"
-        return self._generator(_PHASE_STREAM, date.min).random(self.segment.max() + 1)
+        return self._generator(_PHASE_STREAM, date.min).random(int(self.segment.max()) + 1)
 
     @cached_property
     def _usual_best_bids(self) -> Floats:
         return self.usual.best_bids()
 
 
-def _lognormal(normal: Floats | float, spread: float) -> Floats:
+def _lognormal(normal: Floats, spread: float) -> Floats:
     """With a mean of 1."""
     return np.exp(spread * normal - spread**2 / 2)

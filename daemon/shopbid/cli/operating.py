@@ -144,9 +144,7 @@ def conclude(result: Run, *, quiet: bool = False) -> None:
     raise typer.Exit(result.exit_code)
 
 
-def _run_one_cycle(
-    config_file: "ConfigFile", day: DateOption, approved: frozenset[Hold] = frozenset()
-) -> None:
+def _run_one_cycle(config_file: ConfigFile, day: DateOption, approved: frozenset[Hold] = frozenset()) -> None:
     import signal
     from threading import Event
 
@@ -159,7 +157,7 @@ def _run_one_cycle(
     conclude(result)
 
 
-def _print_rollback(prepared: "Rollback", as_json: bool) -> None:
+def _print_rollback(prepared: Rollback, as_json: bool) -> None:
     from shopbid.money import from_micros
 
     changes = prepared.changes

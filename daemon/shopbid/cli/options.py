@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
-
-Item = TypeVar("Item")
 
 DEFAULT_CONFIG = Path("shopbid.yaml")
 ConfigOption = Annotated[
@@ -53,7 +51,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, text_c
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def with_progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """A progress bar on standard error, where that is a terminal."""
     from rich.console import Console
     from rich.progress import track

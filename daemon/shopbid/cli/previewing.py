@@ -52,7 +52,7 @@ def show(
         write_csv(frame, sys.stdout)
 
 
-def _reports(session: "Session", today: date) -> "pd.DataFrame":
+def _reports(session: Session, today: date) -> pd.DataFrame:
     from shopbid.contracts.columns import METRIC_COLUMNS
 
     rows = session.adapter.reports(today - timedelta(days=_SHOWN_DAYS), today - timedelta(days=1)).rows
@@ -101,7 +101,7 @@ def plan(
     raise typer.Exit(EXIT_HELD if made.holds else 0)
 
 
-def _forecast_totals(made: "Plan") -> dict[str, dict[str, float]]:
+def _forecast_totals(made: Plan) -> dict[str, dict[str, float]]:
     columns = {"now": "{}_now", "next": "forecast_{}", "target": "{}_at_target"}
     return {
         when: {name: float(made.frame[column.format(name)].sum()) for name in ("cost", "profit")}
@@ -109,7 +109,7 @@ def _forecast_totals(made: "Plan") -> dict[str, dict[str, float]]:
     }
 
 
-def _print_plan_json(made: "Plan") -> None:
+def _print_plan_json(made: Plan) -> None:
     import json
 
     summary = {
@@ -128,7 +128,7 @@ def _print_plan_json(made: "Plan") -> None:
     print("]}")
 
 
-def _print_plan(made: "Plan", rows: int, digits: int) -> None:
+def _print_plan(made: Plan, rows: int, digits: int) -> None:
     frame = made.frame
     listed = frame.nlargest(rows, "priority") if not len(made.changed) else frame.iloc[made.changed[:rows]]
     texts = {

@@ -57,7 +57,7 @@ def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
 def _known_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise ValueError("is no time zone; write one like Europe/Amsterdam") from None
     return name
 

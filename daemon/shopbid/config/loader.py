@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -17,7 +17,6 @@ from shopbid.spelling import suggest
 
 KeyPath = tuple[str | int, ...]
 Problem = tuple[KeyPath, str]
-Model = TypeVar("Model", bound=BaseModel)
 
 MAX_CONFIG_BYTES = 8_000_000
 _MAX_VALUES = 1_000_000
@@ -86,7 +85,7 @@ class _Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             remedy = "use plain spaces (no tabs or no-break spaces), and quote text that holds : or #"
             raise InputError(f"{path}, line {line}: not valid YAML ({error.problem}); {remedy}") from None
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             raise InputError(f"{path} is not YAML in UTF-8; save it with that encoding") from None
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f"{path} holds no `key: value` settings; `shopbid init` writes an example")
@@ -116,7 +115,7 @@ class _Document:
         return mapping
 
 
-def _validated(
+def _validated[Model: BaseModel](
     model: type[Model], data: Mapping[str, Any], folder: Path, check_plugins: bool
 ) -> tuple[Model | None, list[Problem]]:
     # A section whose every line is commented out reads as null.
@@ -137,7 +136,7 @@ def _validated(
     return result, problems
 
 
-def _parsed(
+def _parsed[Model: BaseModel](
     model: type[Model], data: Any, folder: Path, prefix: KeyPath
 ) -> tuple[Model | None, list[Problem]]:
     try:

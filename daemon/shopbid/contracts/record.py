@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats, Ints, ReadOnlyArrays
+from shopbid.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays
 from shopbid.stats.mip import MipCheck
 
 # A recorded price that is further than this factor from today's was the feed's mistake.
@@ -100,10 +100,10 @@ class History(ReadOnlyArrays):
     def day_index(self, day: date) -> int:
         return (day - self.first_day).days
 
-    def date_of(self, day_index: int) -> date:
+    def date_of(self, day_index: Int) -> date:
         return self.first_day + timedelta(days=int(day_index))
 
-    def rows_from(self, day_index: int) -> slice:
+    def rows_from(self, day_index: Int) -> slice:
         # np.searchsorted would first convert every row's day to the index's type.
         return slice(bisect_left(self.rows.day, day_index), None)
 

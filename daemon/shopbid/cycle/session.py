@@ -16,7 +16,7 @@ from shopbid.contracts.strategy import Strategy
 from shopbid.errors import InputError
 from shopbid.money import default_billable_unit_micros
 from shopbid.plugins import build_strategy, load_plugin, plugin_options
-from shopbid.store.database import DATABASE_NAME, locked
+from shopbid.store.database import has_record, locked
 from shopbid.store.record import Store, open_store
 from shopbid.tables.margins import with_margin_sheet
 
@@ -105,7 +105,7 @@ def open_session(config_file: ConfigFile, *, writable: bool = False) -> Iterator
     """Holds the state's lock. Without `writable` nothing is stored, and no state folder is made."""
     state_dir = config_file.config.state_dir
     with ExitStack() as stack:
-        if writable or (state_dir / DATABASE_NAME).exists():
+        if writable or has_record(state_dir):
             stack.enter_context(locked(state_dir, LOCK_WAIT_SECONDS))
         store = stack.enter_context(open_store(state_dir, writable=writable))
         if writable:

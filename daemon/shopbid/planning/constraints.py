@@ -82,7 +82,7 @@ class _Search:
             profit, conversions = np.fmax(self._outlook.sale_profit, 0), self.free.outcome.conversions
             usual = float(ratio(conversions @ profit, conversions.sum(), 0)) / 2 or 1.0
             daily = limits.capacity.conversions / limits.capacity.days
-            highest = profit.max(initial=0) / usual
+            highest = float(profit.max(initial=0)) / usual
             found.append(
                 _Constraint(_CAPACITY, lambda o: o.conversions, daily, CLICK_ELASTICITY, usual, highest)
             )

@@ -53,7 +53,7 @@ def spend_ceiling(record: Record, outlook: Outlook, max_rise: float) -> float | 
         return None
     # A shop that is just starting has no usual level yet, and its first cents must not hold it back for months.
     starting = len(np.trim_zeros(spend, "f")) < _SPEND_DAYS
-    usual = spend.max() if starting else spend[-_SPEND_DAYS:].mean()
+    usual = float(spend.max() if starting else spend[-_SPEND_DAYS:].mean())
     usual = max(usual, _proven_spend(history))
     # A promotion lifts bids by its uplift, and so cost by about its square.
     promoted = 1.0

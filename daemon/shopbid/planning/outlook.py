@@ -130,7 +130,7 @@ class Outlook:
         expected = self._uncorrected(self.recent_bids)
         expected_clicks = expected.clicks.sum() * len(self._days)
         clicks = self.recent.clicks[serving].sum() * len(self._days)
-        traffic = (clicks + _PRIOR_CLICKS) / (expected_clicks + _PRIOR_CLICKS)
+        traffic = float((clicks + _PRIOR_CLICKS) / (expected_clicks + _PRIOR_CLICKS))
         traffic = max(traffic, self._traffic_on_ordinary_days(expected, traffic))
         cpc = ratio(self.recent.cost[serving].sum(), self.recent.clicks[serving].sum(), 0)
         expected_cpc = ratio(expected.cost.sum(), expected.clicks.sum(), 0)

@@ -110,7 +110,11 @@ def _near_matches(ids: pd.Series, wanted: str) -> list[int]:
     number_of = {text: number for number, text in pd.concat(candidates).items()}
     close = get_close_matches(wanted, number_of, _MOST_COMPARED) or list(candidates[0].unique())
     # Numbered ids often tie, so those come first that have most letters in place, counted from either end.
-    close.sort(key=lambda text: -sum(map(eq, text, wanted)) - sum(map(eq, text[::-1], wanted[::-1])))
+    close.sort(
+        key=lambda text: (
+            -sum(map(eq, text, wanted, strict=False)) - sum(map(eq, text[::-1], wanted[::-1], strict=False))
+        )
+    )
     return [number_of[text] for text in close[:_SUGGESTIONS]]
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.arrays import Floats, Int, Ints
 
 
-def stable_uniform(identity: Ints, *salts: int | Ints) -> Floats:
+def stable_uniform(identity: Ints, *salts: Int | Ints) -> Floats:
     """A number in (0, 1) per product, fixed by its identity and the salts (SplitMix64)."""
     state = identity.astype(np.uint64)
     for salt in salts:

@@ -58,7 +58,7 @@ def profit_lift(earlier: ItemTotals, since: ItemTotals, holdout: Bools) -> Inter
     relative_traffic = (scale * since.clicks[holdout].sum() + 1) / (since.clicks[managed].sum() + 1)
     borrowed = squares[managed].sum() * (1 + scale * relative_traffic)
     unforeseen = ratio(since.clicks[earlier.clicks == 0].sum(), since.clicks.sum(), 0)
-    variance = max(squares.sum(), np.interp(unforeseen, (0, 1), _BORROWED_SHARES) * borrowed)
+    variance = np.maximum(squares.sum(), np.interp(unforeseen, (0, 1), _BORROWED_SHARES) * borrowed)
     # One that drew them rests on those few: Satterthwaite's degrees of freedom, from the predicted sizes.
     weights = predicted_income * np.where(holdout, scale**2, 1)
     margin = stdtrit(weights.sum() ** 2 / (weights**2).sum(), 0.975) * np.sqrt(variance)
@@ -71,8 +71,8 @@ def _predictions(earlier: ItemTotals) -> tuple[Floats, Floats]:
     total_cost, income = earlier.cost.sum(), np.maximum(earlier.income, 0)
     if total_cost <= 0:
         return np.ones(len(income)), np.ones(len(income))
-    cost = earlier.cost + _PRIOR_CLICKS * total_cost / max(earlier.clicks.sum(), 1)
-    prior_cost = _PRIOR_CONVERSIONS * total_cost / max(earlier.conversions.sum(), 1)
+    cost = earlier.cost + _PRIOR_CLICKS * total_cost / np.maximum(earlier.clicks.sum(), 1)
+    prior_cost = _PRIOR_CONVERSIONS * total_cost / np.maximum(earlier.conversions.sum(), 1)
     income_as_cost = income * ratio(total_cost, income.sum(), 0)
     return cost * (income_as_cost + prior_cost) / (earlier.cost + prior_cost), cost
 

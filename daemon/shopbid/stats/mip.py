@@ -31,7 +31,7 @@ class MipCheck(ReadOnlyArrays):
     slope: Floats
     p_value: Floats
     """These three are NaN where the fit does not exist, or the first condition already fails."""
-    thresholds: "MipThresholds"
+    thresholds: MipThresholds
 
     @property
     def is_mip(self) -> Bools:
@@ -52,7 +52,7 @@ def adjusted_wald(conversions: Floats, clicks: Floats, confidence: float) -> tup
     return np.maximum(centre - half_width, 0), np.minimum(centre + half_width, 1)
 
 
-def check_mip(history: "History", thresholds: "MipThresholds") -> MipCheck:
+def check_mip(history: History, thresholds: MipThresholds) -> MipCheck:
     rows = history.rows
     clicks = history.per_product(rows.clicks * rows.trusted)
     conversions = history.per_product(rows.conversions * rows.trusted)

@@ -63,7 +63,7 @@ class _Rows:
     def spread(self, per_group: Floats) -> Floats:
         return np.repeat(per_group, self.sizes)
 
-    def only(self, kept: Bools) -> "_Rows":
+    def only(self, kept: Bools) -> _Rows:
         rows = np.repeat(kept, self.sizes)
         return _Rows(self.sizes[kept], self.predictor[rows], self.counts[rows])
 

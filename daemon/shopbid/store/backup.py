@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shopbid.config.models import Limits
 from shopbid.errors import InputError
-from shopbid.store.database import DATABASE_NAME, Database, locked, store_errors
+from shopbid.store.database import DATABASE_NAME, Database, has_record, locked, store_errors
 from shopbid.store.ledger import mark_as_backup
 
 _CYCLE_WAIT_SECONDS = 1800
@@ -18,7 +18,7 @@ def back_up(state_dir: Path, destination: Path, limits: Limits | None = None) ->
     `limits` tell, after a restore, which changes shopbid could have made since.
     """
     destination = destination.resolve()
-    if not (state_dir / DATABASE_NAME).exists():
+    if not has_record(state_dir):
         raise InputError(f"{state_dir} holds no record yet; there is nothing to back up")
     if destination.exists() or destination.is_relative_to(state_dir.resolve()):
         raise InputError(

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from shopbid.errors import StoreError
+from shopbid.files import exists
 
 DATABASE_NAME = "shopbid.db"
 LOCK_NAME = "cycle.lock"
@@ -43,6 +44,11 @@ def store_errors(place: Path) -> Iterator[None]:
         raise StoreError(f"{place} is damaged ({error}); {RESTORE}") from error
 
 
+def has_record(state_dir: Path) -> bool:
+    with store_errors(state_dir):
+        return exists(state_dir / DATABASE_NAME)
+
+
 @contextmanager
 def locked(
     state_dir: Path, wait_seconds: float, *, name: str = LOCK_NAME, remedy: str = "try again when it ends"
@@ -69,7 +75,7 @@ class Database:
     def __init__(self, state_dir: Path, *, writable: bool = False) -> None:
         self.path = state_dir / DATABASE_NAME
         with store_errors(self.path):
-            on_disk = writable or self.path.exists()
+            on_disk = writable or has_record(state_dir)
             self._connection = sqlite3.connect(self.path if on_disk else ":memory:", timeout=30)
             try:
                 self._migrate(writable)
@@ -84,7 +90,7 @@ class Database:
                 f"{self.path} has format {version}, and this shopbid reads up to {len(MIGRATIONS)}; upgrade shopbid"
             )
         if version == 0:
-            if (self.path.parent / "products.parquet").exists():
+            if exists(self.path.parent / "products.parquet"):
                 raise StoreError(
                     f"{self.path} is missing or empty, but the rest of the record is there; {RESTORE}"
                 )

@@ -9,6 +9,7 @@ import pyarrow as pa
 from shopbid.arrays import Ints
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.errors import StoreError
+from shopbid.files import exists
 from shopbid.planning.keys import identities, spellings
 from shopbid.store.database import RESTORE, Database
 from shopbid.store.parquet import read_table, save_table
@@ -25,7 +26,7 @@ class Registry:
     def keys(self) -> pd.DataFrame:
         """`item_id` and `placement`, indexed by number."""
         keys = pd.DataFrame(columns=KEY_COLUMNS, dtype="str")
-        if self._path.exists():
+        if exists(self._path):
             keys = read_table(self._path).to_pandas()
         if len(keys) < self._saved_count:
             raise StoreError(f"{self._path} lacks products that the record names; {RESTORE}")

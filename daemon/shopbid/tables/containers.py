@@ -27,7 +27,7 @@ def read_contents(path: Path) -> tuple[Kind, bytes]:
             data = _gunzipped(path, data)
         if data.startswith(b"PK\x03\x04"):
             data = _unzipped(path, data)
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile:
         raise InputError(f"{path} cannot be unpacked: {HALF_WRITTEN}") from None
     except OSError as error:
         raise unreadable(path, error) from None

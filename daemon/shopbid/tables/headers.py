@@ -42,7 +42,7 @@ class Layout:
     keywords: Sequence[str] = ()
     """For that check: a pattern for each set of fixed words, such as the availabilities."""
 
-    def with_names(self, names: Mapping[str, Sequence[str]]) -> "Layout":
+    def with_names(self, names: Mapping[str, Sequence[str]]) -> Layout:
         """The user's own headers go first, and lose any other meaning."""
         own = {field: headers for field, headers in names.items() if field in self.names}
         taken = {fold(header) for headers in own.values() for header in headers}
@@ -60,7 +60,7 @@ class Layout:
                 fields.setdefault(folded, []).append((field, rank))
         return fields
 
-    def match(self, cells: Sequence[str], row: int = 0, delimiter: str = "") -> "Header":
+    def match(self, cells: Sequence[str], row: int = 0, delimiter: str = "") -> Header:
         found: dict[str, list[tuple[int, int]]] = {}
         units = {}
         for position, cell in enumerate(cells):

@@ -43,7 +43,7 @@ def refuse_shifted(
         raise refusal(int(doubted.argmax()), "though the file does not leave out empty cells at a row's end")
 
     fields = {place: field for field, place in header.positions.items()}
-    trims = doubted.sum() > 1
+    trims = bool(doubted.sum() > 1)
     for place in reversed(range(len(columns) - 1)):
         seen = forms[place + 1, is_data & (widths > place + 1)]
         fits_next = np.isin(forms[place], seen)

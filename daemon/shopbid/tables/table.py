@@ -34,14 +34,14 @@ class Column:
     """Per cell: the file stores a number or a date, not text, so that no local spelling applies."""
 
     @classmethod
-    def of(cls, values: pa.ChunkedArray) -> "Column":
+    def of(cls, values: pa.ChunkedArray) -> Column:
         if pa.types.is_null(values.type):
             values = values.cast(pa.string())
         cells, codes = distinct(values)
         return cls.from_cells(cells, codes, not any(word in str(cells.type) for word in ("string", "binary")))
 
     @classmethod
-    def from_cells(cls, cells: pa.Array, codes: Ints, typed: Bools | bool) -> "Column":
+    def from_cells(cls, cells: pa.Array, codes: Ints, typed: Bools | bool) -> Column:
         trimmed = pc.utf8_trim(cells.cast(pa.large_string()).fill_null(""), _PADDING)
         if not pc.all(pc.string_is_ascii(trimmed), min_count=0).as_py():
             trimmed = pa.array(pd.Series(trimmed, dtype="str").str.normalize("NFC"))
@@ -52,7 +52,7 @@ class Column:
     def has_typed_cells(self) -> bool:
         return bool(self.typed.any())
 
-    def where(self, rows: Bools) -> "Column":
+    def where(self, rows: Bools) -> Column:
         count = np.count_nonzero(rows)
         # Totals usually stand last, and then nothing needs copying.
         codes = self.codes[:count] if rows[:count].all() else self.codes[rows]
@@ -142,7 +142,7 @@ class Table:
         """Per row: whether the whole cell matches, in any letter case."""
         return self[field].rows_with(whole_matches(pa.array(self[field].cells), pattern))
 
-    def where(self, rows: Bools) -> "Table":
+    def where(self, rows: Bools) -> Table:
         if rows.all():
             return self
         columns = {field: column.where(rows) for field, column in self.columns.items()}

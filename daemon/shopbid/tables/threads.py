@@ -2,17 +2,13 @@
 
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import pyarrow as pa
 
 MAX_THREADS = 4
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
-
-def in_threads(work: Callable[[_Item], _Result], items: Collection[_Item]) -> list[_Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
     """Like `map`: the results are in order, and the first item that fails raises."""
     count = min(len(items), pa.cpu_count(), MAX_THREADS)
     if count <= 1:

@@ -65,7 +65,7 @@ def play(entrants: Sequence[Entrant], setting: Setting, seed: Any) -> GameLog:
     for burst in bursts[: users.VIRTUAL_DAYS]:
         population = users.next_day(population, 0, burst, random.binomial)
 
-    sales = list(np.array([briefing.opening_sales for briefing in setting.briefings]).T)
+    sales: list[Floats | Ints] = list(np.array([briefing.opening_sales for briefing in setting.briefings]).T)
     reports: list[list[Report]] = []
     amounts, searches, populations = [], [], [population]
     for day, burst in enumerate(bursts[users.VIRTUAL_DAYS :]):
@@ -143,6 +143,6 @@ def _sample_of_pages(views: Ints, page_query: Ints, random: np.random.Generator)
     for query in np.flatnonzero(np.bincount(page_query) > 1):
         own = page_query == query
         sampled[own] = random.multivariate_hypergeometric(
-            views[own], min(views[own].sum(), rules.SAMPLED_PAGES)
+            views[own], min(int(views[own].sum()), rules.SAMPLED_PAGES)
         )
     return sampled

@@ -58,7 +58,7 @@ class ImprovedAgent:
         expected = demand(self._briefing, self.populations[report.day], 1).searches
         bids = LADDER[self._rungs[report.day]]
         self._auctions.observe(bids, report, np.where(np.isnan(searches), expected, searches))
-        self._sales.append(report.conversions.sum())
+        self._sales.append(float(report.conversions.sum()))
 
     def bid(self, day: int) -> Bids:
         landscape, sales, capacity = self._auctions.landscape(), self._sales, self._briefing.capacity

@@ -60,7 +60,7 @@ class PopulationFilter:
     def __init__(self, random: np.random.Generator, chance_spread: float = 0.25) -> None:
         self._random, self._spread = random, chance_spread
         self._mean_chances = _USUAL_CHANCES
-        self._counts = users.nobody_searching(PARTICLES).astype(np.float32)
+        self._counts: Floats = users.nobody_searching(PARTICLES).astype(np.float32)
         self._calm_days = np.full((PRODUCTS, PARTICLES), users.BURST_MEMORY_DAYS)
         self._deviations = self._normal((3, PRODUCTS, PARTICLES))
         self._days_seen = 0

@@ -49,7 +49,7 @@ def _above(mass: Floats) -> Floats:
     return below(mass[..., ::-1])[..., ::-1]
 
 
-_DAILY_MOVE = sum(chance * _around(LADDER, spread) for chance, spread in _MOVES)
+_DAILY_MOVE = np.sum([chance * _around(LADDER, spread) for chance, spread in _MOVES], axis=0)
 
 
 class RivalModel:

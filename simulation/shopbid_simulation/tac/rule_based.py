@@ -29,7 +29,7 @@ class EqualProfit:
         self._level = _FIRST_LEVEL
 
     def read(self, report: Report) -> None:
-        usual_sales = self._quota + _TRUST * (report.conversions.sum() - self._quota)
+        usual_sales = self._quota + _TRUST * (float(report.conversions.sum()) - self._quota)
         self._level = feedback(self._level, usual_sales, self._quota, _ELASTICITY)
 
     def bid(self, day: int) -> Bids:

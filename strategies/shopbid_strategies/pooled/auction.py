@@ -87,7 +87,7 @@ class Auction:
     def _chance_of_second_price(self, over_bid: Floats, markup: Floats) -> float:
         """In a true second-price auction one more click costs exactly the bid, whatever the curves."""
         spend = self.clicks * self.cpc
-        weights = spend / max(spend.sum(), 1e-12)
+        weights = spend / np.maximum(spend.sum(), 1e-12)
         mean, sensitivity = weights @ np.log(over_bid), weights @ (markup / (1 + markup))
         doubt = sensitivity**2 * (self.click_curves.shop_variance + self.cpc_curves.shop_variance)
         second_price, other = (
@@ -135,7 +135,7 @@ def fit_auction(record: Record, log_price: Floats, usual_reward: Floats) -> Auct
     # A shop that pays much for what its clicks earn is probably far up its curves.
     overpaid = ratio(weights @ np.log(2 * usual_cpc / usual_reward), weights.sum(), 0)
     guess = replace(
-        _CLICK_GUESS, elasticity=_CLICK_GUESS.elasticity * np.exp(-0.4 * np.clip(overpaid, -2, 2))
+        _CLICK_GUESS, elasticity=_CLICK_GUESS.elasticity * float(np.exp(-0.4 * np.clip(overpaid, -2, 2)))
     )
     click_curves = fit_curves(panel, design(standing, cpc / reference), guess)
     clicks = daily_clicks(record.history, click_curves, reference, stand_in, log_price)

@@ -52,7 +52,7 @@ def _repricing(product: Ints, worth: Floats, orders: Floats, noise: float, count
     factor = ratio(sums_by(product, worth, count), all_orders, 1)
     squares, chance = np.log(factor) ** 2, ratio(noise, all_orders, np.inf)
     # The median of a squared standard normal is 0.455.
-    spread = max(np.median((squares / 0.455 - chance)[all_orders > 0]), 0.001)
+    spread = np.maximum(np.median((squares / 0.455 - chance)[all_orders > 0]), 0.001)
     return np.where(squares > 9 * (spread + chance), factor, 1)
 
 

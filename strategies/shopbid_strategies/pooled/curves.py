@@ -117,7 +117,7 @@ def fit_curves(panel: Panel, design: Floats, guess: CurveGuess) -> Curves:
 
 
 def _shared_step(
-    scores: "_Scores", design: Floats, shared: Floats, spread: float, guessed: Floats, precision: Floats
+    scores: _Scores, design: Floats, shared: Floats, spread: float, guessed: Floats, precision: Floats
 ) -> tuple[Floats, Floats]:
     """New values of the coefficients and, last, the saturation; and their covariance.
 

@@ -27,7 +27,9 @@ def rate_elasticity(history: History, rates: ConversionRates, unrecorded_bids: F
     first_row = np.full(count, len(used))
     np.minimum.at(first_row, product[known], known)
     # Measured from a later bid, the rise would depend on luck that was still to come.
-    first = np.where(unrecorded_bids > 0, np.log(unrecorded_bids), np.append(log_bids, np.nan)[first_row])
+    first = np.where(
+        unrecorded_bids > 0, np.log(unrecorded_bids), np.append(log_bids, np.float64(np.nan))[first_row]
+    )
     rise = np.nan_to_num(log_bids - first[product])
 
     expected = history.exposure(used) * rates.day_levels[day] * rates.steady.mean[product]

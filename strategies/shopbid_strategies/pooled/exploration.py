@@ -36,7 +36,7 @@ def probes(record: Record, auction: Auction, clicks: Floats, horizon_days: float
     sensitivity = cpc_elasticity / (elasticity + cpc_elasticity) / elasticity
     to_come = horizon_days * clicks / curves.noise
     own = _probe_variance(to_come, sensitivity, curves.variance)
-    shop = _probe_variance(to_come.sum(), 0.5, curves.shop_variance)
+    shop = _probe_variance(float(to_come.sum()), 0.5, curves.shop_variance)
     size = np.minimum(np.sqrt(np.maximum(own, shop)), _LARGEST_PROBE)
     # Under a click a week, a probe is not worth its API operations.
     size *= clicks * _PROBE_DAYS >= 1
@@ -46,7 +46,7 @@ def probes(record: Record, auction: Auction, clicks: Floats, horizon_days: float
     return np.where(up, size, -size)
 
 
-def _probe_variance(clicks: Floats, sensitivity: Floats | float, variance: Floats | float) -> Floats:
+def _probe_variance(clicks: Floats | float, sensitivity: Floats | float, variance: Floats | float) -> Floats:
     """Where a wider probe would cost as much as the better bids that it leads to would gain."""
     return np.maximum(ratio(sensitivity * np.sqrt(clicks) - 1 / variance, clicks, 0), 0)
 

@@ -11,7 +11,7 @@ def centred_log(values: Floats) -> Floats:
     """The logarithm less its mean, which no currency changes; 0 where the value is unknown."""
     known = values > 0
     logs = np.log(np.where(known, values, 1))
-    return np.where(known, np.clip(logs - logs.sum() / max(known.sum(), 1), -5, 5), 0)
+    return np.where(known, np.clip(logs - logs.sum() / np.maximum(known.sum(), 1), -5, 5), 0)
 
 
 def groupings(products: Products) -> list[Ints]:

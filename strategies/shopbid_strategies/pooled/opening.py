@@ -31,8 +31,8 @@ def opening_rate(record: Record) -> float:
     if not len(shares):
         shares = ratio(record.bids, profit)[earning & (record.bids > 0)]
     if len(shares):
-        guess = np.sqrt(guess * 2 * np.median(shares))
-    return float(min(guess, _HIGHEST_RATE_GUESS))
+        guess = float(np.sqrt(guess * 2 * np.median(shares)))
+    return min(guess, _HIGHEST_RATE_GUESS)
 
 
 def climbing_bids(record: Record) -> Floats:

@@ -22,7 +22,7 @@ class Belief(NamedTuple):
     variance: Floats
     """Relative to the square of the mean."""
 
-    def updated(self, counts: Floats, exposure: Floats) -> "Belief":
+    def updated(self, counts: Floats, exposure: Floats) -> Belief:
         shape = 1 / self.variance + counts
         return Belief(shape / (1 / (self.variance * self.mean) + exposure), 1 / shape)
 
@@ -130,7 +130,7 @@ class _GroupEffects:
 
     def __init__(self, codes: Ints, seen: Ints) -> None:
         self.codes, self.seen_codes = codes, codes[seen]
-        self.effects = np.ones(codes.max(initial=0) + 1)
+        self.effects: Floats = np.ones(codes.max(initial=0) + 1)
         self.variance = _GROUP_VARIANCE_GUESS
 
     def refit(self, counts: Floats, expected: Floats, weights: Floats) -> Floats:

@@ -182,7 +182,9 @@ class _Round:
         lesson = _LESSON_SHARE * reward / np.sqrt(1 + chosen(self.days))
         return Proposal(
             target=target,
-            reason=np.array(["ucb1", "ucb1-untried"], dtype=object)[spread(trying).astype(np.intp)],
+            reason=np.array(["ucb1", "ucb1-untried"], dtype=object)[
+                spread(trying.astype(float)).astype(np.intp)
+            ],
             figures={
                 "conversion_rate": spread(self.rate),
                 "reward_per_click": reward,

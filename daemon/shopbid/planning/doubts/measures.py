@@ -40,7 +40,7 @@ class Measure(NamedTuple):
     unclipped: Floats | None = None
     """The logarithms as they were, which tell how large a break is."""
 
-    def on(self, campaigns: slice, days: Bools) -> "Measure":
+    def on(self, campaigns: slice, days: Bools) -> Measure:
         """Summed over these campaigns, on the days that are marked for each."""
         arrays = {name: getattr(self, name) for name in ("observed", "size", "unclipped")}
         return self._replace(

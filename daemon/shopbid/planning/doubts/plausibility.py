@@ -123,7 +123,7 @@ def _repeated(sales: Sales, allowance: int) -> Hold | None:
 
 def _missing(sales: Sales, clicks: float, break_even: float, margin: float, allowance: int) -> Hold | None:
     count = sales.conversions.sum()
-    most = max(count + allowance * (2 * np.sqrt(count) + 1), _in_listed_sales(sales))
+    most = np.maximum(count + allowance * (2 * np.sqrt(count) + 1), _in_listed_sales(sales))
     least_return = _LEAST_RETURN_AT_THIN_MARGIN if 0 < margin < _THIN_MARGIN else _LEAST_RETURN
     if most > least_return * break_even and (count or clicks < _MOST_CLICKS_WITHOUT_SALE):
         return None

@@ -43,7 +43,7 @@ def _missing_reports(situation: Situation, limits: Limits) -> Hold | None:
     if clicks[-1] > 0 or not clicks.any():
         return None
     usual = np.median(clicks[clicks > 0][-14:])
-    if usual >= _SURE_CLICKS and not _bids_fell(history, covered[clicks > 0][-1], covered[-1]):
+    if usual >= _SURE_CLICKS and not _bids_fell(history, int(covered[clicks > 0][-1]), int(covered[-1])):
         return Hold(
             HoldKind.REPORTS_MISSING,
             f"the report of {newest} has no clicks, and a usual day has {usual:.0f}; "

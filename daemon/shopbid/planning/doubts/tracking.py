@@ -161,7 +161,7 @@ class _Scan:
             orders_kept = shift.factor * shift.traffic_factor > _ORDERS_KEPT
             return shift.factor > _DEEPEST_REAL_FALL and orders_kept and not self._was_seen(shift)
         quiet_rows = self._measures[0].size[scope, max(shift.first - WEEK_DAYS, 0) : shift.stop].sum()
-        return shift.factor < _LARGEST_RISE and quiet_rows >= _FEWEST_QUIET_ROWS
+        return shift.factor < _LARGEST_RISE and float(quiet_rows) >= _FEWEST_QUIET_ROWS
 
     def _was_seen(self, shift: Shift) -> bool:
         return any(first < shift.stop and shift.first <= last for first, last in self._known)
@@ -172,7 +172,7 @@ class _Scan:
             return True
         return (
             not self._was_seen(shift)
-            and shift.stop - shift.first > max(self._days(scope, 0, shift.first).sum(), STRETCH_DAYS)
+            and shift.stop - shift.first > max(int(self._days(scope, 0, shift.first).sum()), STRETCH_DAYS)
             and self._plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
         )
 
