@@ -65,5 +65,6 @@ with `reports.parquet`, `orders.parquet` and `catalog.parquet`."""
 The shops of the mishaps above with nothing wrong, each for {DAYS} days from seeds {FIRST_SEED} and up. An alarm is an
 unbroken spell of days with a hold or a tracking alert. Christmas is five weeks in which the conversion
 rate rises to 2.2 times the usual, with a Black Friday among them, and three slack weeks. Profit is simulated.
+One check was mended after a look at the smallest shop's runs.
 
 {markdown_table(headers, rows)}{real}"""

@@ -112,6 +112,12 @@ def test_a_small_shops_dead_tag_is_not_taken_for_the_end_of_a_peak():
     assert days["profit"].iloc[-1] >= days["old_profit"].iloc[-1]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_orders_after_weeks_without_any_are_no_break_in_a_tiny_shop(seed):
+    days = lived(replace(counted(0, range(-60, -25)), shop={"clicks_a_day": 8}), seed, 2)
+    assert not days["alerts"].any()
+
+
 def test_bids_that_have_fallen_far_are_seen_to_be_in_force():
     assert not lived(Mishap(shop={"bid_level": 3}), 2, 12)["alerts"].any()
 

@@ -54,11 +54,14 @@ class Plausibility:
         """Without the benefit of the doubt, which a few days would always get."""
         return not self._faults(days, allowance=0)
 
-    def spend_expected(self, factor: float, days: Bools) -> bool:
-        """Whether what the merchant paid on these days makes sense only with this many times the sales."""
+    def pays_only_since(self, before: Bools, since: Bools) -> bool:
+        """Whether what the merchant pays for clicks makes sense on the later days, and made none before."""
+        low, high = _USUAL_RETURNS
+        return self._return(before) < low < self._return(since) < high
+
+    def _return(self, days: Bools) -> float:
         sales, _, break_even = self._totals(days)
-        earned, (low, high) = float(ratio(_in_listed_sales(sales), break_even)), _USUAL_RETURNS
-        return earned < low < factor * earned < high
+        return float(ratio(_in_listed_sales(sales), break_even))
 
     def _totals(self, days: Bools) -> tuple[Sales, float, float]:
         """The sales, the clicks, and how many sales of the clicked products would have paid for those."""

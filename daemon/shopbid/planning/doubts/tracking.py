@@ -147,12 +147,13 @@ class _Scan:
         return self.sound[scope].any(axis=0) & (first <= day) & (day < stop)
 
     def _ends_a_fault(self, shift: Shift, scope: slice) -> bool:
-        plausibility, before = self._plausibility, self._days(scope, 0, shift.first)
+        plausibility = self._plausibility
+        before, since = self._days(scope, 0, shift.first), self._days(scope, shift.first, shift.stop)
         return (
             shift.sure
             and (shift.stop == self._history.days or shift.stop - shift.first >= WEEK_DAYS)
-            and (plausibility.is_faulty(before) or plausibility.spend_expected(shift.factor, before))
-            and plausibility.looks_sound(self._days(scope, shift.first, shift.stop))
+            and (plausibility.is_faulty(before) or plausibility.pays_only_since(before, since))
+            and plausibility.looks_sound(since)
         )
 
     def _looks_real(self, shift: Shift, scope: slice) -> bool:
