@@ -54,10 +54,13 @@ class Plausibility:
         """Without the benefit of the doubt, which a few days would always get."""
         return not self._faults(days, allowance=0)
 
-    def pays_only_since(self, before: Bools, since: Bools) -> bool:
-        """Whether what the merchant pays for clicks makes sense on the later days, and made none before."""
-        low, high = _USUAL_RETURNS
-        return self._return(before) < low < self._return(since) < high
+    def pays_only_since(self, before: Bools, since: Bools, factor: float) -> bool:
+        """Whether what the merchant pays for clicks made no sense before, and does with `factor` times the sales.
+
+        No factor lifts days without any sale, so the later days may also speak for themselves.
+        """
+        earned, (low, high) = self._return(before), _USUAL_RETURNS
+        return earned < low and any(low < later < high for later in (factor * earned, self._return(since)))
 
     def _return(self, days: Bools) -> float:
         sales, _, break_even = self._totals(days)

@@ -152,7 +152,7 @@ class _Scan:
         return (
             shift.sure
             and (shift.stop == self._history.days or shift.stop - shift.first >= WEEK_DAYS)
-            and (plausibility.is_faulty(before) or plausibility.pays_only_since(before, since))
+            and (plausibility.is_faulty(before) or plausibility.pays_only_since(before, since, shift.factor))
             and plausibility.looks_sound(since)
         )
 
