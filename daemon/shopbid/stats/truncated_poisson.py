@@ -13,7 +13,7 @@ _LAST_STEP = 1e-5
 # Predictors this close are one value that rounding has blurred.
 _SAME_VALUE = 1e-6
 # Blocks of about this many rows stay in the processor's cache through all their iterations.
-_BLOCK_ROWS = 30_000
+_BLOCK_ROWS = 15_000
 
 
 class PoissonFit(NamedTuple):
@@ -28,8 +28,9 @@ class PoissonFit(NamedTuple):
 
 def fit_truncated_poisson(group: Ints, predictor: Floats, counts: Floats, groups: int) -> PoissonFit:
     """The maximum-likelihood fits. Rows may come in any order, and every count is at least 1."""
-    order = np.argsort(group, kind="stable")
-    predictor, counts = predictor[order].astype(float), counts[order].astype(float)
+    # Narrow integers get a radix sort.
+    order = np.argsort(group.astype(np.min_scalar_type(groups)), kind="stable")
+    predictor, counts = (np.asarray(values[order], float) for values in (predictor, counts))
     sizes = np.bincount(group, minlength=groups)
     present = np.flatnonzero(sizes)
     ends = np.cumsum(sizes[present])
