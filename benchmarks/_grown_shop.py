@@ -11,8 +11,8 @@ import pyarrow.csv
 import yaml
 
 from shopbid.config.loader import load_config
+from shopbid.contracts.money import to_micros
 from shopbid.cycle.session import open_session
-from shopbid.money import to_micros
 from shopbid.store.ledger import Page, Setter
 
 TODAY = date(2026, 10, 1)

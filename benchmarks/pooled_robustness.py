@@ -44,7 +44,7 @@ def _calibration(market, seed):
             covered.append(
                 np.mean((figures["conversion_rate_low"] < rate) & (rate < figures["conversion_rate_high"]))
             )
-            forecasts[day.index] = 7 * day.plan.outlook.at(day.bids).cost.sum()
+            forecasts[day.index] = 7 * day.plan.forecast.at(day.bids).cost.sum()
 
     free = simulate(shop, _POOLED, DAYS, Policy(seed=seed), on_day=watch)
     errors = [forecast / free.cost[first : first + 7].sum() - 1 for first, forecast in forecasts.items()]

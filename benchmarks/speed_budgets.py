@@ -19,11 +19,11 @@ HISTORY_DAYS = 14
 def timings(products, strategy):
     shop, days = named_market("standard", products=products, history_days=HISTORY_DAYS).shop(0), []
     simulate(shop, build_strategy(PluginChoice(name=strategy)), 1, on_day=days.append)
-    targets, outlook = days[0].plan.target, days[0].plan.outlook
-    search = partial(constrain, targets, shop.on_unit, outlook)
+    targets, forecast = days[0].plan.target, days[0].plan.forecast
+    search = partial(constrain, targets, shop.on_unit, forecast)
 
     def used(limits):
-        return np.sum(outlook.at(search(limits)[0])[1:], axis=1)
+        return np.sum(forecast.at(search(limits)[0])[1:], axis=1)
 
     cost, conversions = used(Limits())
     budget, capacity = Limits(daily_budget=cost / 2), Limits(capacity=Capacity(conversions=conversions / 2))

@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks._tools import best_seconds, markdown_table
 from shopbid.config.models import Policy
-from shopbid.money import to_micros
-from shopbid.planning.doubts.vetting import vet
+from shopbid.contracts.money import to_micros
+from shopbid.planning.holds.vetting import vet
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Situation
 from shopbid.plugins import build_strategy
 from shopbid_simulation.books import Books
 from shopbid_simulation.markets.named import named_market
@@ -27,18 +27,18 @@ def _situation(products, days):
             bids = shop.on_unit(shop.old_bids * generator.lognormal(0, 0.15, products))
         books.record(shop.play(shop.date_of(index), bids), bids)
     catalog = build_products(shop.catalog, Policy())
-    return Situation(
+    return PlanInputs(
         shop.date_of(days), catalog, books.history(days), to_micros(bids), shop.billable_unit_micros
     )
 
 
 def _row(products, days):
-    situation, policy = _situation(products, days), Policy()
-    strategy, record = build_strategy(policy.strategy), vet(situation, policy).record
+    inputs, policy = _situation(products, days), Policy()
+    strategy, record = build_strategy(policy.strategy), vet(inputs, policy).record
     parts = (
-        lambda: vet(situation, policy),
+        lambda: vet(inputs, policy),
         lambda: strategy.propose(record),
-        lambda: make_plan(situation, policy, strategy),
+        lambda: make_plan(inputs, policy, strategy),
     )
     seconds = [best_seconds(part, 3 if products < 1e6 else 1, time.process_time) for part in parts]
     tracemalloc.start()

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shopbid.contracts.files import replacing
+from shopbid.contracts.money import to_micros
+from shopbid.contracts.spreadsheets import amounts
 from shopbid.errors import InputError
-from shopbid.files import replacing
-from shopbid.money import to_micros
-from shopbid.tables.headers import Layout
-from shopbid.tables.numbers import read_numbers
-from shopbid.tables.reading import read_table
-from shopbid.tables.table import Table
-from shopbid.tables.writing import amounts
+from shopbid_adapters.tables.headers import Layout
+from shopbid_adapters.tables.numbers import read_numbers
+from shopbid_adapters.tables.reading import read_table
+from shopbid_adapters.tables.table import Table
 
 _EXPORT = Layout(
     names={

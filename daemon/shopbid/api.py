@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Floats, Ints
 from shopbid.config.loader import parse_policy
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import ECONOMIC_COLUMNS
+from shopbid.contracts.keys import as_text, identities, positions
+from shopbid.contracts.money import default_billable_unit_micros, to_micros
 from shopbid.contracts.record import History, Products
 from shopbid.errors import InputError
-from shopbid.money import default_billable_unit_micros, to_micros
 from shopbid.planning.earnings import with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history, has_traffic, sum_repeats
-from shopbid.planning.keys import as_text, identities, positions
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Situation
-from shopbid.plugins import build_strategy
+from shopbid.plugins import build_strategy, with_margin_sheet
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
-from shopbid.tables.margins import with_margin_sheet
 
 
 def recommend(
@@ -45,15 +44,14 @@ def recommend(
     catalog = _checked(catalog, "catalog", ("item_id",), ("price",), optional=(*ECONOMIC_COLUMNS, "in_stock"))
     if (as_text(catalog["item_id"]) == "").any():
         raise InputError("catalog.item_id is blank in some rows; drop those")
-    if policy.economics.sheet:
-        catalog = with_margin_sheet(catalog, policy.economics.sheet, policy.account.currency)
+    catalog = with_margin_sheet(catalog, policy.economics.sheet, policy.account.currency)
     products = build_products(catalog, policy)
     history, live_bids = _history(reports, bids, products, day, policy.history_days)
     unit_micros = default_billable_unit_micros(policy.account.currency)
-    situation = Situation(
+    inputs = PlanInputs(
         day, products, with_earnings(history, products, policy.economics), to_micros(live_bids), unit_micros
     )
-    return make_plan(situation, policy, build_strategy(policy.strategy)).frame
+    return make_plan(inputs, policy, build_strategy(policy.strategy)).frame
 
 
 def _checked(

@@ -5,15 +5,17 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError, StrategyError
-from shopbid.spelling import suggest
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from shopbid.config.fields import Section
     from shopbid.config.models import PluginChoice
     from shopbid.contracts.strategy import Strategy
 
-Group = Literal["adapters", "strategies", "commands"]
+Group = Literal["adapters", "strategies", "commands", "overlays"]
 
 
 @cache
@@ -44,3 +46,8 @@ def build_strategy(choice: PluginChoice, folder: Path = Path()) -> Strategy:
         return plugin(options)
     except Exception as error:
         raise StrategyError(f"the strategy failed to start: {error!r}; no bid was changed") from error
+
+
+def with_margin_sheet(catalog: pd.DataFrame, sheet: Path | None, currency: str | None) -> pd.DataFrame:
+    """Reading merchants' files is the adapters' work, so the core finds that reader as it finds them."""
+    return installed("overlays")["margin-sheet"].load()(catalog, sheet, currency) if sheet else catalog

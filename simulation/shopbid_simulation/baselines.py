@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
 from shopbid.config.fields import Section
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History, Record
 from shopbid.contracts.strategy import Proposal, Strategy
 from shopbid_adapters.mock.shop import Shop

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from shopbid.config.fields import Money, Section
 from shopbid.config.models import PluginChoice
+from shopbid.contracts.spelling import suggest
 from shopbid.contracts.strategy import Strategy
 from shopbid.errors import InputError
 from shopbid.plugins import build_strategy, installed, load_plugin
-from shopbid.spelling import suggest
 from shopbid_adapters.mock.shop import Shop
 from shopbid_simulation.baselines import FlatBid, OldBids, Oracle, ProfitRule, RoasScript, ToldTheCurves
 from shopbid_simulation.settings import validated

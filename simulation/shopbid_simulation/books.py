@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.record import History
 from shopbid.errors import InputError
 from shopbid.planning.history import assemble_history

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from shopbid.cli.options import DateOption, JsonOption, print_json
+from shopbid.contracts.commands import DateOption, JsonOption, print_json
 from shopbid.errors import InputError
 
 _CHART_SUFFIXES = (".png", ".svg", ".pdf")

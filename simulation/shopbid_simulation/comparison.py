@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from shopbid.arrays import Floats, ratio
-from shopbid.cli.options import with_progress
 from shopbid.config.models import Policy
+from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.commands import with_progress
 from shopbid.logs import configure_logging
 from shopbid_simulation.bidders import Bidder, Maker
 from shopbid_simulation.engine import Result, simulate

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.arrays import ratio
-from shopbid.cli.options import print_table, with_progress
+from shopbid.contracts.arrays import ratio
+from shopbid.contracts.commands import print_table, with_progress
 from shopbid.errors import ShopbidError
 from shopbid.plugins import load_plugin
 from shopbid.runs import Status

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shopbid.arrays import Floats
 from shopbid.config.models import Limits, Policy
+from shopbid.contracts.arrays import Floats
+from shopbid.contracts.draws import stable_uniform
+from shopbid.contracts.money import from_micros, to_micros
 from shopbid.contracts.strategy import Strategy
-from shopbid.money import from_micros, to_micros
-from shopbid.planning.doubts.reports import NO_REPORTS
 from shopbid.planning.earnings import with_earnings
+from shopbid.planning.holds.reports import NO_REPORTS
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Situation
-from shopbid.stats.draws import stable_uniform
 from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_adapters.mock.truth import Truth
 from shopbid_simulation.books import Books
@@ -92,7 +92,7 @@ def simulate(
     for index in range(days):
         today = shop.date_of(index)
         history = with_earnings(books.history(policy.history_days), products, policy.economics)
-        situation = Situation(
+        inputs = PlanInputs(
             today,
             replace(products, eligible=shop.in_stock(today)),
             history,
@@ -102,7 +102,7 @@ def simulate(
             # A shop that has never advertised has no reports to wait for.
             approved=frozenset(() if history.days else [NO_REPORTS]),
         )
-        plan = make_plan(situation, policy, strategy)
+        plan = make_plan(inputs, policy, strategy)
         if not plan.held:
             live_micros = plan.bid_micros
         bids, truth = from_micros(live_micros), shop.truth(today)

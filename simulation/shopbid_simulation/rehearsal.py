@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from shopbid.arrays import Floats
 from shopbid.config.loader import ConfigFile, load_config
+from shopbid.contracts.arrays import Floats
 from shopbid.cycle.run import run_cycle
 from shopbid.cycle.session import open_session
 from shopbid.runs import Run

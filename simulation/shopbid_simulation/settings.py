@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
-from shopbid.spelling import suggest
 
 
 def parse_settings(text: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.cli.options import print_table
+from shopbid.contracts.commands import print_table
 from shopbid_simulation.comparison import Score, estimate, estimate_share
 from shopbid_simulation.markets.named import Market
 

@@ -82,8 +82,8 @@ def plan(monkeypatch):
         rows["conversion_value"] = rows["conversions"] * np.tile(truth.prices, len(days))
         plans = []
 
-        def make_and_keep_plan(situation, policy, _):
-            plans.append(make_plan(situation, policy, strategy or truth))
+        def make_and_keep_plan(inputs, policy, _):
+            plans.append(make_plan(inputs, policy, strategy or truth))
             return plans[0]
 
         monkeypatch.setattr(shopbid.api, "DEFAULT_LAG_CURVE", lag_curve)

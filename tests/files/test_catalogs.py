@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from shopbid.errors import InputError
-from shopbid.tables.margins import with_margin_sheet
+from shopbid.plugins import with_margin_sheet
 from tests.files.shop import HEADER, sample
 from tests.files.test_reports import workbook
 

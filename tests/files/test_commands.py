@@ -64,8 +64,8 @@ def test_a_bid_that_was_never_uploaded_is_struck_from_the_record(shop):
 
     def bid_on_that_day():
         with open_session(config) as session:
-            situation = stored_situation(session, TODAY.replace(day=5))
-        return situation.history.bids[situation.history.day_index(TODAY), 0]
+            inputs = stored_situation(session, TODAY.replace(day=5))
+        return inputs.history.bids[inputs.history.day_index(TODAY), 0]
 
     assert bid_on_that_day() < 1.5
     shop.write("export.csv", export({"shopify_nl_730_41": "1.50"}), "2026-03-05")

@@ -13,12 +13,12 @@ from babel.numbers import format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shopbid.contracts.spreadsheets import guarded, unguarded, write_csv
 from shopbid.errors import InputError
-from shopbid.tables.dates import parse_date
-from shopbid.tables.headers import Layout
-from shopbid.tables.numbers import read_numbers
-from shopbid.tables.reading import parse_table
-from shopbid.tables.writing import guarded, unguarded, write_csv
+from shopbid_adapters.tables.dates import parse_date
+from shopbid_adapters.tables.headers import Layout
+from shopbid_adapters.tables.numbers import read_numbers
+from shopbid_adapters.tables.reading import parse_table
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 LAYOUT = Layout({"item_id": ("id",), "cost": ("cost",), "title": ("title",)}, ("item_id", "cost"), "")

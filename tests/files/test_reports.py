@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from shopbid.errors import InputError
-from shopbid.tables import containers, quoting, reading
+from shopbid_adapters.tables import containers, quoting, reading
 from tests.files.shop import EXPECTED, HEADER, INPUTS, sample
 
 WEB, GERMAN, BIGQUERY = map(sample, ("report-web.csv", "report-german-utf16.csv", "report-bigquery.csv"))

@@ -5,7 +5,7 @@ import pytest
 
 from shopbid.errors import PlatformError, StoreError
 from shopbid_adapters.google_ads.account import _QUERIES_PER_CYCLE
-from shopbid_adapters.google_ads.ledger import Ledger
+from shopbid_adapters.google_ads.quota_log import QuotaLog
 from tests.google_ads.driving import CENT, TODAY, changes_for, connect, cycle, outcomes, push
 from tests.google_ads.fake.account import OTHER, leaf, product, split
 
@@ -17,7 +17,7 @@ def test_the_ledger_slides_and_outlasts_its_process(tmp_path):
     now = [0]
 
     def reopened():
-        return Ledger(tmp_path / "ledger", 100, clock=lambda: now[0])
+        return QuotaLog(tmp_path / "quota_log", 100, clock=lambda: now[0])
 
     reopened().spend(60)
     now[0] = 10 * HOUR
@@ -31,19 +31,19 @@ def test_the_ledger_slides_and_outlasts_its_process(tmp_path):
 
 def test_a_clock_that_was_far_ahead_blocks_the_quota_for_one_day_only(tmp_path):
     now = [1000 * HOUR]
-    ledger = Ledger(tmp_path / "ledger", 100, clock=lambda: now[0])
-    ledger.spend(100)
+    quota_log = QuotaLog(tmp_path / "quota_log", 100, clock=lambda: now[0])
+    quota_log.spend(100)
     now[0] = 0
     with pytest.raises(PlatformError, match="100 of 100"):
-        ledger.spend(1)
+        quota_log.spend(1)
     now[0] = 24 * HOUR
-    assert ledger.room() == 100
+    assert quota_log.room() == 100
 
 
 def test_a_damaged_ledger_stops_the_calls(tmp_path):
-    (tmp_path / "ledger").write_text("not a database, but long enough to be taken for one")
-    with pytest.raises(StoreError, match="ledger cannot be used"):
-        Ledger(tmp_path / "ledger", 100).spend(1)
+    (tmp_path / "quota_log").write_text("not a database, but long enough to be taken for one")
+    with pytest.raises(StoreError, match="quota_log cannot be used"):
+        QuotaLog(tmp_path / "quota_log", 100).spend(1)
 
 
 def test_the_quota_goes_to_the_first_changes_of_all_ad_groups_and_splits_count(fake, tmp_path):

@@ -118,7 +118,7 @@ def test_it_beats_the_best_flat_bid_and_forecasts_its_own_bids():
     regret = simulate(shop, POOLED, 100, on_day=days.append).regret.sum()
     assert regret < 0.8 * simulate(shop, FlatBid.best(shop, 100), 100).regret.sum()
 
-    forecast = days[-1].plan.outlook.forecast
+    forecast = days[-1].plan.forecast.of_strategy
     best = forecast.best_bids(forecast.sale_profit)
     assert forecast.at(best).cost.sum() == pytest.approx(days[-1].truth.at(best).cost.sum(), rel=0.15)
     assert (forecast.best_bids(forecast.sale_profit / 2) < best).all()

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from shopbid.config.models import Policy
-from shopbid.planning.doubts.tracking import check_tracking
 from shopbid.planning.history import assemble_history
+from shopbid.planning.holds.tracking import check_tracking
+from shopbid.planning.inputs import Memory
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Memory
 from shopbid.runs import HoldKind
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 from tests.pooled.toy_shop import ToyShop, last_days

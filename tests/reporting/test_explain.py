@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from shopbid.contracts.adapter import PushStatus
+from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.strategy import Proposal
 from shopbid.errors import PlatformError
 from shopbid.reporting import wording
-from shopbid.stats.mip import MIP_VERDICTS
 from shopbid.store.database import locked
 from shopbid.store.ledger import Setter
 from shopbid_adapters.google_ads import matching

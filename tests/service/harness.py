@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from shopbid.files import replacing
+from shopbid.contracts.files import replacing
 from shopbid.store.runs import open_run_log
 
 ROOT = Path(__file__).parents[2]

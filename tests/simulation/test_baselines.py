@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from shopbid.config.models import Policy
+from shopbid.contracts.money import to_micros
 from shopbid.contracts.strategy import Proposal
-from shopbid.money import to_micros
-from shopbid.planning.doubts.vetting import vet
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
+from shopbid.planning.holds.vetting import vet
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Situation
 from shopbid_simulation.baselines import FlatBid, ProfitRule, RoasScript, ToldTheCurves
 from shopbid_simulation.engine import NO_LIMITS, simulate
 from shopbid_simulation.markets.named import named_market
@@ -34,8 +34,8 @@ def targets(strategy, rows, categories="a"):
         bids=np.full((DAYS, count), np.nan, dtype=np.float32),
         maturity=np.ones(DAYS),
     )
-    situation = Situation(today, build_products(catalog, Policy()), history, to_micros([0.5] * count), 10_000)
-    return strategy.propose(vet(situation, Policy()).record).target
+    inputs = PlanInputs(today, build_products(catalog, Policy()), history, to_micros([0.5] * count), 10_000)
+    return strategy.propose(vet(inputs, Policy()).record).target
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.adapter import Account, AdapterContext, Finding, PushBatch, PushStatus, Reports
+from shopbid.contracts.keys import identities, positions
 from shopbid.errors import InputError
-from shopbid.planning.keys import identities, positions
 from shopbid_adapters.editor import import_file
 from shopbid_adapters.files.bids import overlaid, read_bids, write_bids
 from shopbid_adapters.files.cache import write_if_changed
-from shopbid_adapters.files.findings import catalog_findings, editor_findings, report_findings
+from shopbid_adapters.files.checks import catalog_findings, editor_findings, report_findings
 from shopbid_adapters.files.options import FileOptions
 from shopbid_adapters.files.placements import NO_GROUP
 from shopbid_adapters.files.sources import Sources

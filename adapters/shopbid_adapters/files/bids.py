@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shopbid.files import exists
-from shopbid.money import to_micros
-from shopbid.planning.keys import as_text, identities
-from shopbid.tables.headers import Layout
-from shopbid.tables.ids import FragileIds, item_rows, read_ids
-from shopbid.tables.margin_sheet import ID_HEADERS
-from shopbid.tables.numbers import read_numbers
-from shopbid.tables.reading import read_table
-from shopbid.tables.writing import amounts, unguarded, write_csv
+from shopbid.contracts.files import exists
+from shopbid.contracts.keys import as_text, identities
+from shopbid.contracts.money import to_micros
+from shopbid.contracts.spreadsheets import amounts, unguarded, write_csv
 from shopbid_adapters.files.cache import write_if_changed
+from shopbid_adapters.tables.headers import Layout
+from shopbid_adapters.tables.ids import FragileIds, item_rows, read_ids
+from shopbid_adapters.tables.margin_sheet import ID_HEADERS
+from shopbid_adapters.tables.numbers import read_numbers
+from shopbid_adapters.tables.reading import read_table
 
 BID_COLUMNS = ["item_id", "placement", "bid_micros"]
 

@@ -14,10 +14,10 @@ import pandas as pd
 import pyarrow as pa
 import structlog
 
-import shopbid.tables
+import shopbid_adapters.tables
+from shopbid.contracts.files import replacing
 from shopbid.errors import InputError
-from shopbid.files import replacing
-from shopbid.tables.containers import HALF_WRITTEN, check_size, unreadable
+from shopbid_adapters.tables.containers import HALF_WRITTEN, check_size, unreadable
 
 log = structlog.get_logger()
 
@@ -142,7 +142,7 @@ def _digest(path: Path) -> str:
 def _reader_version() -> str:
     here = Path(__file__).parent
     sources = [
-        *Path(shopbid.tables.__file__).parent.glob("*.py"),
+        *Path(shopbid_adapters.tables.__file__).parent.glob("*.py"),
         *here.glob("*.py"),
         *here.parent.glob("*.py"),
     ]

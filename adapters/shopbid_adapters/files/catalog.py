@@ -9,21 +9,21 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools
+from shopbid.contracts.arrays import Bools
 from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CATEGORY_COLUMNS, PRODUCT_TYPE_COLUMNS
 from shopbid.errors import InputError
-from shopbid.tables.containers import read_contents
-from shopbid.tables.headers import Layout, fold
-from shopbid.tables.ids import TOTAL_LABEL, read_ids
-from shopbid.tables.margin_sheet import as_shares
-from shopbid.tables.numbers import Quantity, read_numbers
-from shopbid.tables.reading import parse_table
-from shopbid.tables.table import Column, Table
 from shopbid_adapters.files.cache import Facts
 from shopbid_adapters.files.feed_xml import read_xml_feed
 from shopbid_adapters.files.names import FEED, SHOPIFY, WOOCOMMERCE
 from shopbid_adapters.files.options import FileOptions
 from shopbid_adapters.files.shops import shopify_variants, woocommerce_products
+from shopbid_adapters.tables.containers import read_contents
+from shopbid_adapters.tables.headers import Layout, fold
+from shopbid_adapters.tables.ids import TOTAL_LABEL, read_ids
+from shopbid_adapters.tables.margin_sheet import as_shares
+from shopbid_adapters.tables.numbers import Quantity, read_numbers
+from shopbid_adapters.tables.reading import parse_table
+from shopbid_adapters.tables.table import Column, Table
 
 _MONEY = ("price", "regular_price", "sale_price", "cost_of_goods")
 _IN_STOCK = """in stock | available | limited availability | preorder | backorder | build to order

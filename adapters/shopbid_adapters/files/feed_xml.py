@@ -12,9 +12,9 @@ from defusedxml import DefusedXmlException
 from defusedxml import ElementTree as defused
 
 from shopbid.errors import InputError
-from shopbid.tables.containers import HALF_WRITTEN
-from shopbid.tables.headers import Layout, choose_header
-from shopbid.tables.table import Column, Table
+from shopbid_adapters.tables.containers import HALF_WRITTEN
+from shopbid_adapters.tables.headers import Layout, choose_header
+from shopbid_adapters.tables.table import Column, Table
 
 _GOOGLE = "base.google.com"
 

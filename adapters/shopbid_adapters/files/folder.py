@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopbid.arrays import Bools, Ints
+from shopbid.contracts.arrays import Bools, Ints
 from shopbid.contracts.columns import METRIC_COLUMNS
 from shopbid.errors import InputError
-from shopbid.tables.containers import unreadable
 from shopbid_adapters.files.cache import Parsed
+from shopbid_adapters.tables.containers import unreadable
 
 EPOCH = date(1970, 1, 1)
 

@@ -1,8 +1,8 @@
 """The headers that each kind of file may have. Case, accents, spaces and punctuation do not matter."""
 
 from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CUSTOM_LABEL_COLUMNS
-from shopbid.tables.headers import Layout
-from shopbid.tables.margin_sheet import COST_HEADERS, ID_HEADERS, MARGIN_HEADERS
+from shopbid_adapters.tables.headers import Layout
+from shopbid_adapters.tables.margin_sheet import COST_HEADERS, ID_HEADERS, MARGIN_HEADERS
 
 _OWN_HEADERS = "if it has another name, give that under the adapter's `columns`"
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from shopbid.config.fields import ConfigPath, Section, TextList
-from shopbid.spelling import suggest
+from shopbid.contracts.spelling import suggest
 from shopbid_adapters.files.names import MAPPABLE_FIELDS
 
 

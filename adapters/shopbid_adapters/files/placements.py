@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shopbid.contracts.keys import identities
 from shopbid.errors import InputError
-from shopbid.planning.keys import identities
 
 NO_GROUP = "no-item-group"
 

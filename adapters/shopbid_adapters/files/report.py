@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import METRIC_COLUMNS
+from shopbid.contracts.money import MICROS
 from shopbid.errors import InputError
-from shopbid.money import MICROS
-from shopbid.tables.containers import HALF_WRITTEN
-from shopbid.tables.dates import Period, read_dates, stated_periods
-from shopbid.tables.headers import MissingColumnError, fold
-from shopbid.tables.ids import TOTAL_LABEL, read_ids
-from shopbid.tables.numbers import Mark, Quantity, read_numbers
-from shopbid.tables.reading import read_table
-from shopbid.tables.table import Column, Table
 from shopbid_adapters.files.cache import Facts
 from shopbid_adapters.files.names import REPORT
 from shopbid_adapters.files.options import FileOptions
+from shopbid_adapters.tables.containers import HALF_WRITTEN
+from shopbid_adapters.tables.dates import Period, read_dates, stated_periods
+from shopbid_adapters.tables.headers import MissingColumnError, fold
+from shopbid_adapters.tables.ids import TOTAL_LABEL, read_ids
+from shopbid_adapters.tables.numbers import Mark, Quantity, read_numbers
+from shopbid_adapters.tables.reading import read_table
+from shopbid_adapters.tables.table import Column, Table
 
 _GROUP_COLUMNS = ("campaign", "campaign_id", "ad_group", "placement")
 

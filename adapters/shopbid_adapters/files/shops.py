@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Ints
+from shopbid.contracts.arrays import Bools, Ints
 from shopbid.contracts.columns import CUSTOM_LABEL_COLUMNS
-from shopbid.tables.table import Table
+from shopbid_adapters.tables.table import Table
 
 _SHARED = ("title", "brand", "product_type", "category", "status", "published", *CUSTOM_LABEL_COLUMNS)
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 from shopbid.contracts.adapter import AdapterContext, Reports
 from shopbid.contracts.columns import METRIC_COLUMNS
 from shopbid.errors import InputError
-from shopbid.tables.ids import FragileIds
 from shopbid_adapters.editor import read_export
 from shopbid_adapters.files.cache import Cache, Parsed, Parser
 from shopbid_adapters.files.catalog import parse_catalog, priced_on
@@ -28,6 +27,7 @@ from shopbid_adapters.files.folder import (
 from shopbid_adapters.files.options import FileOptions
 from shopbid_adapters.files.placements import Placements
 from shopbid_adapters.files.report import parse_report
+from shopbid_adapters.tables.ids import FragileIds
 
 
 class Sources:

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from shopbid.contracts.files import exists
+from shopbid.contracts.keys import identities, positions
 from shopbid.errors import StoreError
-from shopbid.files import exists
-from shopbid.planning.keys import identities, positions
 from shopbid_adapters.files.cache import Parsed, write_if_changed
 from shopbid_adapters.files.placements import Placements
 

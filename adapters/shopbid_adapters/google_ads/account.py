@@ -12,11 +12,11 @@ import structlog
 
 from shopbid.contracts.adapter import Account, Finding, PushBatch, PushStatus, Reports
 from shopbid.errors import InputError
-from shopbid_adapters.google_ads import findings
+from shopbid_adapters.google_ads import checks
 from shopbid_adapters.google_ads.api import EVERYTHING, Api
 from shopbid_adapters.google_ads.campaigns import AdGroup, Campaign, in_scope, read_ad_groups, read_campaigns
 from shopbid_adapters.google_ads.catalog import read_products
-from shopbid_adapters.google_ads.leftovers import export_leftovers
+from shopbid_adapters.google_ads.editor_fallback import export_for_editor
 from shopbid_adapters.google_ads.modifiers import Modifiers, read_modifiers
 from shopbid_adapters.google_ads.offers import Offers, read_offers
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
@@ -130,7 +130,7 @@ class AccountView:
             return
         note = push.quota_note
         if urgent:
-            note = export_leftovers(self._api, push.over_quota, self._folder / f"rollback-{today}.csv")
+            note = export_for_editor(self._api, push.over_quota, self._folder / f"rollback-{today}.csv")
         rows = [change.row for change in push.over_quota if not change.maybe_applied]
         yield PushBatch(np.array(rows, dtype=np.intp), PushStatus.DEFERRED, note)
 
@@ -138,18 +138,18 @@ class AccountView:
         return Release(self._api, self._allowance(urgent=True), self._folder)
 
     def findings(self, today: date) -> Iterator[Finding]:
-        yield from findings.campaign_findings(self._campaigns, self._options.campaigns)
-        yield from findings.conversion_findings(self._conversion_actions)
+        yield from checks.campaign_findings(self._campaigns, self._options.campaigns)
+        yield from checks.conversion_findings(self._conversion_actions)
         try:
             scope = self._scope
         except InputError:
             return  # Reading the catalogue raises it again, after the campaigns have been listed.
-        yield from findings.product_findings(self.products(today))
-        yield from findings.modifier_findings(self.modifiers, self.ad_groups)
+        yield from checks.product_findings(self.products(today))
+        yield from checks.modifier_findings(self.modifiers, self.ad_groups)
         yield from (Finding("error", problem) for problem in self._missing_rates())
-        yield from findings.traffic_findings(self._api, scope, today)
+        yield from checks.traffic_findings(self._api, scope, today)
         if budget := self._options.daily_operations:
-            used = budget - self._api.ledger.room()
+            used = budget - self._api.quota_log.room()
             yield Finding(
                 "ok", f"{used:,.0f} of {budget:,} API operations are on record for the last 24 hours"
             )
@@ -171,4 +171,4 @@ class AccountView:
         # Even an emergency leaves enough to read its own outcome back, and for the next cycle's reads.
         for_reads = 2 * self._cycle_queries
         reserve = round((self._options.daily_operations or 0) * self._options.reserve)
-        return Allowance(self._api.ledger, for_reads if urgent else max(reserve, for_reads))
+        return Allowance(self._api.quota_log, for_reads if urgent else max(reserve, for_reads))

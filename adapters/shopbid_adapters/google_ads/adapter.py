@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from shopbid_adapters.google_ads.account import AccountView
     from shopbid_adapters.google_ads.api import Api
 
-LEDGER_NAME = "operations.sqlite"
+QUOTA_LOG_NAME = "operations.sqlite"
 
 _CATALOG_COLUMNS = [*KEY_COLUMNS, "campaign", "title", "price", "in_stock", "eligible", *ATTRIBUTE_COLUMNS]
 _LIVE_BID_COLUMNS = [*KEY_COLUMNS, "bid_micros", "own", "blocked"]
@@ -63,12 +63,12 @@ class GoogleAdsAdapter:
     @cached_property
     def _api(self) -> Api:
         from shopbid_adapters.google_ads.api import Api
-        from shopbid_adapters.google_ads.ledger import Ledger
+        from shopbid_adapters.google_ads.quota_log import QuotaLog
 
-        # Google counts the queries of a command that stores nothing, so an existing ledger does too.
-        ledger = Ledger(
-            self._context.state_dir / LEDGER_NAME,
+        # Google counts the queries of a command that stores nothing, so an existing quota log does too.
+        quota_log = QuotaLog(
+            self._context.state_dir / QUOTA_LOG_NAME,
             self._options.daily_operations,
             may_create=not self._context.read_only,
         )
-        return Api(self._options, ledger)
+        return Api(self._options, quota_log)

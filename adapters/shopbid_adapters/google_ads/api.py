@@ -18,8 +18,8 @@ from shopbid.errors import CredentialsError, PlatformError
 from shopbid_adapters.google_ads.columns import Batch, ColumnReader
 from shopbid_adapters.google_ads.credentials import Login
 from shopbid_adapters.google_ads.faults import QuotaSpentError, TransientError, classify
-from shopbid_adapters.google_ads.ledger import Ledger
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
+from shopbid_adapters.google_ads.quota_log import QuotaLog
 from shopbid_adapters.google_ads.version import API_VERSION, message_class
 
 EVERYTHING = ""
@@ -31,8 +31,8 @@ _ATTEMPTS = 4
 
 
 class Api:
-    def __init__(self, options: GoogleAdsOptions, ledger: Ledger) -> None:
-        self.customer_id, self.ledger = options.customer_id, ledger
+    def __init__(self, options: GoogleAdsOptions, quota_log: QuotaLog) -> None:
+        self.customer_id, self.quota_log = options.customer_id, quota_log
         self._timeout_seconds = options.timeout_seconds
         self._login = Login(options.credentials, options.timeout_seconds)
         # The client would log whole requests, and Google's messages unfiltered.
@@ -89,7 +89,7 @@ class Api:
 
     def _call[Result](self, send: Callable[[], Result], operations: int) -> Result:
         self._login.ensure_token()
-        self.ledger.spend(operations)
+        self.quota_log.spend(operations)
         try:
             return send()
         except (GoogleAdsException, GoogleAPICallError) as error:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
-from shopbid.spelling import suggest
 from shopbid_adapters.google_ads.api import EVERYTHING, Api, one_of
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from shopbid_adapters.google_ads import operations
 from shopbid_adapters.google_ads.campaigns import AdGroup
-from shopbid_adapters.google_ads.footprint import Footprint
 from shopbid_adapters.google_ads.tree import Node, NodePath
+from shopbid_adapters.google_ads.undo_log import UndoLog
 
 
 @dataclass(eq=False, slots=True)
@@ -29,9 +29,9 @@ class Change:
 
 
 class Request:
-    """The operations for some changes to one tree, noted in its footprint as they are built."""
+    """The operations for some changes to one tree, noted in its undo log as they are built."""
 
-    def __init__(self, changes: Sequence[Change], footprint: Footprint) -> None:
+    def __init__(self, changes: Sequence[Change], undo_log: UndoLog) -> None:
         self.operations: list[Any] = []
         self.served: list[list[Change]] = []
         """For each operation, the changes that cannot do without it."""
@@ -43,15 +43,15 @@ class Request:
                 operation = operations.remove(leaf)
             elif leaf.holds_one_item:
                 operation = operations.set_bid(leaf, change.bid_micros)
-                self.marked.append(footprint.note_bid(leaf, change.bid_micros))
+                self.marked.append(undo_log.note_bid(leaf, change.bid_micros))
             else:
-                parent_name = self._parent_name(change, footprint)
+                parent_name = self._parent_name(change, undo_log)
                 operation = operations.add_item(leaf, parent_name, change.item_id, change.bid_micros)
-                footprint.note_new_leaf(leaf, change.item_id, change.bid_micros)
+                undo_log.note_new_leaf(leaf, change.item_id, change.bid_micros)
             self.operations.append(operation)
             self.served.append([change])
 
-    def _parent_name(self, change: Change, footprint: Footprint) -> str:
+    def _parent_name(self, change: Change, undo_log: UndoLog) -> str:
         leaf = change.leaf
         if not change.needs_split:
             return leaf.entry.parent_name
@@ -60,7 +60,7 @@ class Request:
             self.subdivisions[leaf] = name, []
             self.operations += steps
             self.served += [self.subdivisions[leaf][1]] * len(steps)
-            footprint.note_split(leaf)
+            undo_log.note_split(leaf)
         name, dependants = self.subdivisions[leaf]
         dependants.append(change)
         return name

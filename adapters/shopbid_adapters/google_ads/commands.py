@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption, YesOption, confirmed, print_table
+from shopbid.contracts.commands import DEFAULT_CONFIG, ConfigOption, YesOption, confirmed, print_table
 from shopbid.errors import InputError, PlatformError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Ints, Texts
+from shopbid.contracts.arrays import Bools, Ints, Texts
 from shopbid_adapters.google_ads.campaigns import AdGroup
 from shopbid_adapters.google_ads.dimensions import ITEM_ID
 from shopbid_adapters.google_ads.offers import Offers

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Ints
+from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import CATEGORY_COLUMNS
-from shopbid.money import from_micros
+from shopbid.contracts.money import from_micros
 from shopbid_adapters.google_ads.api import Api
 from shopbid_adapters.google_ads.dimensions import DIMENSIONS, ITEM_ID
 

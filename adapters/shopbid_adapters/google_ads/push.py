@@ -16,11 +16,11 @@ from shopbid_adapters.google_ads.api import Api, retrying
 from shopbid_adapters.google_ads.campaigns import AdGroup
 from shopbid_adapters.google_ads.changes import Change, Request, affordable, operations_needed
 from shopbid_adapters.google_ads.faults import QuotaSpentError, RejectedError, TransientError
-from shopbid_adapters.google_ads.footprint import Footprint
 from shopbid_adapters.google_ads.matching import match, nodes_added
 from shopbid_adapters.google_ads.offers import Offers
 from shopbid_adapters.google_ads.quota import PATIENCE_SECONDS, Allowance
 from shopbid_adapters.google_ads.tree import MAX_NODES, Node, Tree, read_trees
+from shopbid_adapters.google_ads.undo_log import UndoLog
 
 _FRESH_SECONDS = 60
 _NODES_PER_READ = 10_000
@@ -44,7 +44,7 @@ class Push:
         self._trees = dict(trees)
         self._read_at: dict[int, float] = {}
         """Empty at first: the trees that the plan was made from are too old to send changes to."""
-        self._footprints: dict[int, Footprint] = {}
+        self._undo_logs: dict[int, UndoLog] = {}
         self._settled: defaultdict[tuple[PushStatus, str], list[int]] = defaultdict(list)
         self.over_quota: list[Change] = []
         """The changes that the quota did not cover. No batch of `run` names them."""
@@ -113,7 +113,7 @@ class Push:
             return PushStatus.DEFERRED, "the live bid changed after it was read"
         if blocked:
             return PushStatus.DEFERRED, blocked
-        if withdrawal and not self._footprint(change.group.id).may_remove(change.leaf):
+        if withdrawal and not self._undo_log(change.group.id).may_remove(change.leaf):
             return PushStatus.REJECTED, "a product group that a person made or edited is never removed"
         return None
 
@@ -155,9 +155,9 @@ class Push:
             if not affordable(self._queue[group_id], self._allowance.soon()):
                 self._leave_for_quota(self._queue[group_id])
             return
-        tree, footprint = self._trees[group_id], self._footprint(group_id)
-        request = Request(changes, footprint)
-        footprint.save(tree)
+        tree, undo_log = self._trees[group_id], self._undo_log(group_id)
+        request = Request(changes, undo_log)
+        undo_log.save(tree)
         try:
             self._api.mutate(request.operations)
         except TransientError:
@@ -171,8 +171,8 @@ class Push:
         self._settle(changes, PushStatus.APPLIED)
         if request.subdivisions:
             del self._read_at[group_id]
-        footprint.confirm(request.marked)
-        footprint.save(tree)
+        undo_log.confirm(request.marked)
+        undo_log.save(tree)
 
     def _drop_rejected(self, group_id: int, request: Request, error: RejectedError) -> None:
         # The cause may be an edit since the last read, or an earlier request that went through after all.
@@ -194,10 +194,10 @@ class Push:
         node_totals = np.cumsum([len(self._trees[each].entries) for each in stale])
         return stale[: max(int(np.searchsorted(node_totals, _NODES_PER_READ)), 1)]
 
-    def _footprint(self, group_id: int) -> Footprint:
-        if group_id not in self._footprints:
-            self._footprints[group_id] = Footprint(self._folder, group_id)
-        return self._footprints[group_id]
+    def _undo_log(self, group_id: int) -> UndoLog:
+        if group_id not in self._undo_logs:
+            self._undo_logs[group_id] = UndoLog(self._folder, group_id)
+        return self._undo_logs[group_id]
 
     def _open_changes(self) -> list[Change]:
         return sorted((change for queue in self._queue.values() for change in queue), key=attrgetter("row"))

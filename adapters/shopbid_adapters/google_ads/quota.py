@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from shopbid_adapters.google_ads.ledger import Ledger
+from shopbid_adapters.google_ads.quota_log import QuotaLog
 
 # Yesterday's push leaves the sliding window at about the minute at which today's is due. Without waiting
 # for that, every second day would find the quota spent.
@@ -15,21 +15,21 @@ _REQUESTS_PER_DAY = 20
 
 @dataclass(frozen=True)
 class Allowance:
-    """The part of the ledger's budget that one kind of change may use."""
+    """The part of the quota log's budget that one kind of change may use."""
 
-    ledger: Ledger
+    quota_log: QuotaLog
     held_back: int
 
     def now(self) -> float:
-        return max(self.ledger.room() - self.held_back, 0)
+        return max(self.quota_log.room() - self.held_back, 0)
 
     def soon(self) -> float:
-        return max(self.ledger.room(PATIENCE_SECONDS) - self.held_back, 0)
+        return max(self.quota_log.room(PATIENCE_SECONDS) - self.held_back, 0)
 
     def seconds_until(self, operations: float) -> float:
-        return self.ledger.seconds_until(operations + self.held_back)
+        return self.quota_log.seconds_until(operations + self.held_back)
 
     @property
     def request_size(self) -> int:
         """A rejected request still costs its operations, so none may hold much of the day's quota."""
-        return math.floor(min(self.ledger.budget / _REQUESTS_PER_DAY, _LARGEST_REQUEST))
+        return math.floor(min(self.quota_log.budget / _REQUESTS_PER_DAY, _LARGEST_REQUEST))

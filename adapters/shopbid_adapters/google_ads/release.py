@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 from shopbid_adapters.google_ads import operations
 from shopbid_adapters.google_ads.api import Api, retrying
 from shopbid_adapters.google_ads.faults import QuotaSpentError, RejectedError
-from shopbid_adapters.google_ads.footprint import Footprint
 from shopbid_adapters.google_ads.quota import Allowance
 from shopbid_adapters.google_ads.tree import Node, NodePath, Tree, read_trees
+from shopbid_adapters.google_ads.undo_log import UndoLog
 
 
 class Step(NamedTuple):
@@ -31,26 +31,26 @@ class Release:
 
     def preview(self) -> dict[int, list[Step]]:
         """By ad group id, for every tree that shopbid has changed, in scope or not."""
-        trees = read_trees(self.api, Footprint.ad_group_ids(self.folder))
+        trees = read_trees(self.api, UndoLog.ad_group_ids(self.folder))
         return {
-            group_id: undo_steps(tree, Footprint(self.folder, group_id)) for group_id, tree in trees.items()
+            group_id: undo_steps(tree, UndoLog(self.folder, group_id)) for group_id, tree in trees.items()
         }
 
     def run(self) -> list[str]:
         """Returns Google's refusals. Each request is planned from the live tree, so a rerun is always safe."""
-        for group_id in Footprint.ad_group_ids(self.folder):
-            footprint, answers = Footprint(self.folder, group_id), dict[NodePath, str]()
-            while retrying(partial(self._send_next, group_id, footprint, answers)):
+        for group_id in UndoLog.ad_group_ids(self.folder):
+            undo_log, answers = UndoLog(self.folder, group_id), dict[NodePath, str]()
+            while retrying(partial(self._send_next, group_id, undo_log, answers)):
                 pass
         return self._refusals
 
-    def _send_next(self, group_id: int, footprint: Footprint, answers: dict[NodePath, str]) -> bool:
+    def _send_next(self, group_id: int, undo_log: UndoLog, answers: dict[NodePath, str]) -> bool:
         """False once nothing is left to send. `answers` says why a step that was sent is still open, if it is."""
         tree = read_trees(self.api, [group_id])[group_id]
-        open_steps = undo_steps(tree, footprint)
+        open_steps = undo_steps(tree, undo_log)
         steps = [step for step in open_steps if step.path not in answers]
         if not open_steps:
-            footprint.forget()
+            undo_log.forget()
         if not steps:
             reasons = {answers[step.path] for step in open_steps}
             self._refusals += [f"ad group {group_id}: {reason}" for reason in sorted(reasons)]
@@ -72,25 +72,25 @@ class Release:
         return True
 
 
-def undo_steps(tree: Tree, footprint: Footprint) -> list[Step]:
-    return [step for root in tree.nodes[:1] for step in _undo(root, footprint)]
+def undo_steps(tree: Tree, undo_log: UndoLog) -> list[Step]:
+    return [step for root in tree.nodes[:1] for step in _undo(root, undo_log)]
 
 
-def _undo(node: Node, footprint: Footprint) -> Iterator[Step]:
-    if footprint.may_remove(node):
+def _undo(node: Node, undo_log: UndoLog) -> Iterator[Step]:
+    if undo_log.may_remove(node):
         yield Step("remove", node.path, [operations.remove(node)])
-    elif mark := footprint.our_mark(node):
+    elif mark := undo_log.our_mark(node):
         if mark.before_micros != node.bid_micros:
             yield Step("restore", node.path, [operations.set_bid(node, mark.before_micros)])
-    elif _is_ours_alone(node, footprint):
+    elif _is_ours_alone(node, undo_log):
         yield Step("collapse", node.path, operations.collapse(node))
     else:
         for child in node.children.values():
-            yield from _undo(child, footprint)
+            yield from _undo(child, undo_log)
 
 
-def _is_ours_alone(node: Node, footprint: Footprint) -> bool:
+def _is_ours_alone(node: Node, undo_log: UndoLog) -> bool:
     rest = node.children.get(None)
-    if not footprint.is_our_split(node) or rest is None or not rest.is_leaf or rest.excluded:
+    if not undo_log.is_our_split(node) or rest is None or not rest.is_leaf or rest.excluded:
         return False
-    return all(child is rest or footprint.may_remove(child) for child in node.children.values())
+    return all(child is rest or undo_log.may_remove(child) for child in node.children.values())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.adapter import Reports
-from shopbid.money import MICROS
+from shopbid.contracts.money import MICROS
 from shopbid_adapters.google_ads.api import Api, one_of
 from shopbid_adapters.google_ads.campaigns import Campaign
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Floats, Ints
 from shopbid.contracts.adapter import Account, AdapterContext, PushBatch, PushStatus, Reports
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import METRIC_COLUMNS
-from shopbid.files import exists, replacing
-from shopbid.money import from_micros, to_micros
-from shopbid.planning.keys import identities, positions
+from shopbid.contracts.files import exists, replacing
+from shopbid.contracts.keys import identities, positions
+from shopbid.contracts.money import from_micros, to_micros
 from shopbid_adapters.mock.generator import generate_shop
 from shopbid_adapters.mock.kinds import KINDS, ShopOptions
 from shopbid_adapters.mock.shop import LONGEST_LAG_DAYS, Shop

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import bdtr, ndtri, pdtr
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 
 
 def poisson_counts(uniform: Floats, mean: Floats) -> tuple[Ints, Ints]:

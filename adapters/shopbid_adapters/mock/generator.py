@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from shopbid.arrays import Floats, Ints
-from shopbid.money import currency_digits
+from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.money import currency_digits
 from shopbid_adapters.mock.kinds import KINDS, Kind, ShopOptions
 from shopbid_adapters.mock.shop import Shop, StockOuts
 from shopbid_adapters.mock.truth import Truth

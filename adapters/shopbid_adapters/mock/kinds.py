@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from shopbid.config.fields import Section
-from shopbid.spelling import suggest
+from shopbid.contracts.spelling import suggest
 from shopbid_adapters.mock.shop import Dynamics
 from shopbid_adapters.mock.truth import Curve
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from shopbid.arrays import Bools, Floats, Ints
-from shopbid.money import MICROS, default_billable_unit_micros
-from shopbid.stats.draws import stable_uniform
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.draws import stable_uniform
+from shopbid.contracts.money import MICROS, default_billable_unit_micros
 from shopbid_adapters.mock.counts import binomial_counts, poisson_counts
 from shopbid_adapters.mock.truth import Truth
 

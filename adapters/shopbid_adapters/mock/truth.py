@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.strategy import Outcome
 
 Curve = Literal["saturating", "s-shaped", "power-law"]

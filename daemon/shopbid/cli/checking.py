@@ -2,7 +2,14 @@
 
 import typer
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption, DateOption, JsonOption, print_json, working
+from shopbid.contracts.commands import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    DateOption,
+    JsonOption,
+    print_json,
+    working,
+)
 from shopbid.errors import EXIT_BAD_INPUT
 
 

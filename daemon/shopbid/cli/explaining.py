@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption, DateOption, JsonOption, print_json, working
+from shopbid.contracts.commands import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    DateOption,
+    JsonOption,
+    print_json,
+    working,
+)
 
 
 def explain(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shopbid.cli.options import (
+from shopbid.contracts.commands import (
     DEFAULT_CONFIG,
     ConfigOption,
     DateOption,
@@ -158,7 +158,7 @@ def _run_one_cycle(config_file: ConfigFile, day: DateOption, approved: frozenset
 
 
 def _print_rollback(prepared: Rollback, as_json: bool) -> None:
-    from shopbid.money import from_micros
+    from shopbid.contracts.money import from_micros
 
     changes = prepared.changes
     rows = changes[["item_id", "placement"]].assign(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shopbid.cli.options import (
+from shopbid.contracts.commands import (
     DEFAULT_CONFIG,
     ConfigOption,
     DateOption,
@@ -38,8 +38,8 @@ def show(
 ) -> None:
     """Print what the adapter reads, as CSV."""
     from shopbid.config.loader import load_config
+    from shopbid.contracts.spreadsheets import write_csv
     from shopbid.cycle.session import open_session
-    from shopbid.tables.writing import write_csv
 
     with open_session(load_config(config)) as session, working("Reading"):
         today = session.today(day)
@@ -76,24 +76,24 @@ def plan(
 ) -> None:
     """Print current, target and next bids; nothing is pushed."""
     from shopbid.config.loader import load_config
+    from shopbid.contracts.money import currency_digits
     from shopbid.cycle.reading import stored_situation
     from shopbid.cycle.session import open_session
     from shopbid.cycle.summary import plan_notes
-    from shopbid.money import currency_digits
     from shopbid.planning.planner import make_plan
 
     config_file = load_config(config)
     settings = config_file.config
     with working("Planning"):
         with open_session(config_file) as session:
-            situation = stored_situation(session, day)
-        made = make_plan(situation, settings, session.strategy)
+            inputs = stored_situation(session, day)
+        made = make_plan(inputs, settings, session.strategy)
     if as_json:
         _print_plan_json(made)
     else:
         currency = session.account.currency
         print(
-            f"Plan for {situation.today} with {settings.strategy.name}{f', in {currency}' if currency else ''}"
+            f"Plan for {inputs.today} with {settings.strategy.name}{f', in {currency}' if currency else ''}"
         )
         _print_plan(made, rows, currency_digits(currency))
         for note in plan_notes(made, settings):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption
+from shopbid.contracts.commands import DEFAULT_CONFIG, ConfigOption
 from shopbid.errors import InputError
 from shopbid.plugins import load_plugin
 

@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption, money, print_json, print_table
+from shopbid.contracts.commands import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    JsonOption,
+    money,
+    print_json,
+    print_table,
+)
 from shopbid.runs import Run
 
 

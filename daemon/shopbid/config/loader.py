@@ -11,9 +11,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from shopbid.config.models import Config, Policy
+from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
 from shopbid.plugins import Group, load_plugin
-from shopbid.spelling import suggest
 
 KeyPath = tuple[str | int, ...]
 Problem = tuple[KeyPath, str]

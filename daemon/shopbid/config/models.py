@@ -19,7 +19,7 @@ from shopbid.config.fields import (
     TimeZone,
 )
 from shopbid.contracts.columns import TEXT_COLUMNS
-from shopbid.spelling import suggest
+from shopbid.contracts.spelling import suggest
 
 
 def _known_columns(match: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:

@@ -1,1 +1,1 @@
-"""What adapters and strategies are given, and what they must return."""
+"""All that a plugin may import, beside `shopbid.config.fields` and `shopbid.errors`."""

@@ -2,19 +2,21 @@
 
 In every frame a product is `item_id` (text, matched without regard to case) and, where the source has
 ad groups, `placement` (text). Large frames should hold these as categoricals. Dates are datetime64.
+A campaign is its `campaign_id` or, where the source has no ids, its name in `campaign`. The core checks every
+frame against its schema in `schemas`.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
 import pandas as pd
 
-from shopbid.arrays import Ints
 from shopbid.config.fields import Section
+from shopbid.contracts.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,11 @@ class Account:
 @dataclass(frozen=True)
 class Reports:
     rows: pd.DataFrame
-    """`REPORT_COLUMNS` and optionally `placement`; money in currency units. Repeated rows are summed."""
+    """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed."""
     covered: Collection[date]
     """The days on which a product without a row had no traffic. Other days are unknown."""
     budget_limited: Collection[tuple[date, str]] = field(default_factory=tuple)
-    """Each day and `campaign` of the catalogue on which the campaign's budget ran out."""
+    """Each day on which a campaign's budget ran out, with the campaign's id or name as in the catalogue."""
     read_on: Mapping[date, date] = field(default_factory=dict)
     """When a day's figures were taken from the platform, if not on the day after the last covered one."""
 
@@ -89,7 +91,7 @@ class Adapter(Protocol):
     def __init__(self, options: Any, context: AdapterContext) -> None: ...
 
     def account(self) -> Account:
-        """Called first in every cycle. The other methods may share what they read until the next call."""
+        """Called first. An instance serves one look at the account, so it may keep whatever it reads."""
 
     def catalog(self, today: date) -> pd.DataFrame:
         """One row per product, with `item_id` and `price` (the selling price; NaN if unknown).
@@ -106,7 +108,7 @@ class Adapter(Protocol):
 
         Optional columns:
         - `own` (True): False where the product only inherits a group's bid.
-        - `blocked` (""): a short reason why no bid may be pushed, such as `excluded`.
+        - `blocked` (""): why no bid may be pushed: a `Reason`, or a short word of its own.
         - `modifier` (1.0): the largest factor by which the platform can multiply the bid; at least 1.
         - `unchanged_since` (NaT): the bid has stood since this day, so what was pushed from that day on
           never reached the platform.
@@ -132,3 +134,46 @@ class Checkable(Protocol):
     """An adapter with more to tell `shopbid check`."""
 
     def findings(self, today: date) -> Sequence[Finding]: ...
+
+
+class BiddingMode(StrEnum):
+    MANUAL = "manual"
+    TARGET_ROAS = "target-roas"
+    AUTOMATED = "automated"
+    """Any other way in which the platform bids."""
+    UNKNOWN = "unknown"
+
+
+class CampaignStatus(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    """Or ended, or not started."""
+
+
+@runtime_checkable
+class ListsCampaigns(Protocol):
+    def campaigns(self, today: date) -> pd.DataFrame:
+        """One row per campaign that advertises products, whether or not shopbid bids in it.
+
+        `campaign` (its name), `mode` (a `BiddingMode`) and `status` (a `CampaignStatus`); optionally
+        `campaign_id`, `target_roas` (a ratio) and `daily_budget`, both NaN where there is none.
+        """
+
+
+@runtime_checkable
+class Publishes(Protocol):
+    """An adapter that keeps files for people, which a new reading or a kill can leave out of date."""
+
+    def publish(self, today: date) -> None:
+        """Bring them up to date. Called once what `live_bids` gave is stored, and never by a preview."""
+
+
+@runtime_checkable
+class Releases(Protocol):
+    """An adapter that changes the account's structure to place its bids, and can undo that."""
+
+    def release_preview(self) -> pd.DataFrame:
+        """A table for the operator of what `release` would do; without rows if there is nothing."""
+
+    def release(self) -> None:
+        """Safe to repeat. The core records the bids that are live afterwards."""

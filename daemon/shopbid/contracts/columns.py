@@ -9,5 +9,6 @@ PRODUCT_TYPE_COLUMNS = tuple(f"product_type_{level}" for level in range(1, 6))
 CUSTOM_LABEL_COLUMNS = tuple(f"custom_label_{index}" for index in range(5))
 ATTRIBUTE_COLUMNS = ("brand", *CATEGORY_COLUMNS, *PRODUCT_TYPE_COLUMNS, *CUSTOM_LABEL_COLUMNS)
 
-TEXT_COLUMNS = (*KEY_COLUMNS, "campaign", "title", *ATTRIBUTE_COLUMNS)
+CAMPAIGN_COLUMNS = ("campaign", "campaign_id")
+TEXT_COLUMNS = (*KEY_COLUMNS, *CAMPAIGN_COLUMNS, "title", *ATTRIBUTE_COLUMNS)
 ECONOMIC_COLUMNS = ("price", "regular_price", "margin", "cost_of_goods")

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays
-from shopbid.stats.mip import MipCheck
+from shopbid.contracts.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays
+from shopbid.contracts.mip import MipCheck
 
 # A recorded price that is further than this factor from today's was the feed's mistake.
 _LARGEST_REPRICING = 5

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from shopbid.arrays import Bools, Floats, Texts
 from shopbid.config.fields import Section
+from shopbid.contracts.arrays import Bools, Floats, Texts
 from shopbid.contracts.record import Record
 
 

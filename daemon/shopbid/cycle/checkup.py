@@ -5,14 +5,14 @@ from datetime import date
 
 import numpy as np
 
-from shopbid.arrays import ratio
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import Checkable, Finding
+from shopbid.contracts.arrays import ratio
 from shopbid.contracts.record import History, Products
 from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.session import Session
 from shopbid.cycle.summary import plan_notes
-from shopbid.planning.doubts.reports import unmatched_share
+from shopbid.planning.holds.reports import unmatched_share
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
 from shopbid.runs import Hold
@@ -30,12 +30,12 @@ def check_account(session: Session, today: date) -> Iterator[Finding]:
     )
     if isinstance(session.adapter, Checkable):
         yield from session.adapter.findings(today)
-    situation = stored_situation(session, today)
-    products, history = situation.products, situation.history
+    inputs = stored_situation(session, today)
+    products, history = inputs.products, inputs.history
     yield Finding(
         "ok" if len(products) else "error",
         f"Catalogue: {len(products):,} products, {products.eligible.sum():,} eligible, "
-        f"{(situation.live_micros > 0).sum():,} with a known bid, {products.holdout.sum():,} in the holdout.",
+        f"{(inputs.live_micros > 0).sum():,} with a known bid, {products.holdout.sum():,} in the holdout.",
     )
     if unknown := np.isnan(products.sale_profit).sum():
         yield Finding(
@@ -47,10 +47,10 @@ def check_account(session: Session, today: date) -> Iterator[Finding]:
         yield Finding(
             "ok",
             f"Reports: {len(covered)} days from {history.first_day} to {history.date_of(covered[-1])}; "
-            f"{1 - unmatched_share(situation):.1%} of the last week's spend matches a product.",
+            f"{1 - unmatched_share(inputs):.1%} of the last week's spend matches a product.",
         )
         yield from _month(history, products)
-    plan = make_plan(situation, config, session.strategy)
+    plan = make_plan(inputs, config, session.strategy)
     if len(products):
         yield _worked_example(plan, config)
     for remark in (

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats, Ints
 from shopbid.config.models import Economics, Policy
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.keys import text_hashes
 from shopbid.contracts.record import Products
 from shopbid.planning.earnings import regular_shares
-from shopbid.planning.keys import text_hashes
 from shopbid.planning.plan import Plan
 from shopbid.runs import Lift
 from shopbid.stats.lift import ItemTotals, profit_lift

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats, Ints, Texts
+from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
 from shopbid.cycle.session import Session
 from shopbid.planning.limits import stepped
 from shopbid.store.ledger import Ledger, Pace, Page, Setter

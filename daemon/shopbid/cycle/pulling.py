@@ -7,8 +7,8 @@ from statistics import fmean
 
 import numpy as np
 
-from shopbid.arrays import Ints
 from shopbid.contracts.adapter import Reports
+from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import METRIC_COLUMNS
 from shopbid.cycle.session import Session
 from shopbid.errors import PlatformError

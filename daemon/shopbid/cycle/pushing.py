@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import structlog
 
-from shopbid.arrays import Ints
 from shopbid.contracts.adapter import PushStatus
+from shopbid.contracts.arrays import Ints
 from shopbid.cycle.observing import observe, read_live_bids
 from shopbid.cycle.session import Session
 from shopbid.errors import PlatformError, ShopbidError

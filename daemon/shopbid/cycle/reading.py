@@ -5,16 +5,16 @@ from datetime import date
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.money import MICROS
 from shopbid.contracts.record import Products
 from shopbid.cycle.observing import observe, read_live_bids
 from shopbid.cycle.pulling import pull_reports
 from shopbid.cycle.recalling import recall
 from shopbid.cycle.session import Session
-from shopbid.money import MICROS
 from shopbid.planning.earnings import profit_shares, regular_shares
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.products import build_products
-from shopbid.planning.situation import Situation
 from shopbid.runs import Hold
 from shopbid.store.ledger import Ledger, Page, Setter
 from shopbid.store.memory import read_memory
@@ -22,7 +22,7 @@ from shopbid.store.memory import read_memory
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    situation: Situation
+    inputs: PlanInputs
     numbers: Ints
     """Each catalogue product's number in the store."""
     page: Page
@@ -53,7 +53,7 @@ def read_account(session: Session, today: date, approved: frozenset[Hold] = froz
     edited = (page.set_by == Setter.PERSON) & (today.toordinal() - page.set_on < config.limits.edit_days)
     blocked = live.blocked.copy()
     blocked[edited & (blocked == "")] = "edited"
-    situation = Situation(
+    inputs = PlanInputs(
         today=today,
         products=products,
         history=past.history,
@@ -70,12 +70,12 @@ def read_account(session: Session, today: date, approved: frozenset[Hold] = froz
         memory=memory,
         approved=approved,
     )
-    return Reading(situation, numbers, page)
+    return Reading(inputs, numbers, page)
 
 
-def stored_situation(session: Session, day: date | None = None) -> Situation:
+def stored_situation(session: Session, day: date | None = None) -> PlanInputs:
     """What a plan would be made from: the record, brought up to date from the adapter."""
-    return read_account(session, session.today(day)).situation
+    return read_account(session, session.today(day)).inputs
 
 
 def _morning_of(ledger: Ledger, day: date, count: int) -> Page:

@@ -6,15 +6,15 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.money import from_micros
 from shopbid.contracts.record import History, Products
 from shopbid.cycle.pulling import Pull, traffic_rows
 from shopbid.cycle.session import Session
-from shopbid.money import from_micros
-from shopbid.planning.doubts.shifts import STRETCH_DAYS
 from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
-from shopbid.planning.situation import Memory
+from shopbid.planning.holds.shifts import STRETCH_DAYS
+from shopbid.planning.inputs import Memory
 from shopbid.store.journal import APPLIED
 from shopbid.store.ledger import Ledger
 from shopbid.store.parquet import Columns

@@ -6,14 +6,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.money import MICROS, to_micros
 from shopbid.cycle.observing import observe, read_live_bids
 from shopbid.cycle.outside import operator_run
 from shopbid.cycle.pushing import push_changes
 from shopbid.cycle.session import Session
 from shopbid.errors import InputError
-from shopbid.money import MICROS, to_micros
-from shopbid.planning.doubts.uploads import implied_bids
+from shopbid.planning.holds.uploads import implied_bids
 from shopbid.runs import Run, Status
 from shopbid.store.ledger import Setter
 

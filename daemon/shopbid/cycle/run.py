@@ -15,11 +15,11 @@ from shopbid.cycle.reading import Reading, read_account
 from shopbid.cycle.recording import failure_noted, finish, timed
 from shopbid.cycle.session import Session, open_session
 from shopbid.cycle.summary import note_plan, note_reading, plan_digest
-from shopbid.planning.doubts.reports import unmatched_share
-from shopbid.planning.doubts.vetting import LASTING_KINDS
+from shopbid.planning.holds.reports import unmatched_share
+from shopbid.planning.holds.vetting import LASTING_KINDS
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
 from shopbid.planning.planner import make_plan
-from shopbid.planning.situation import Situation
 from shopbid.runs import PUSHED, Hold, HoldKind, Run, Status
 from shopbid.store.memory import save_memory
 
@@ -64,7 +64,7 @@ def _cycle(
         return None
 
     with timed(run, "plan"):
-        plan = make_plan(reading.situation, config, session.strategy)
+        plan = make_plan(reading.inputs, config, session.strategy)
         note_plan(run, plan, config)
         run.lift = measure_lift(store, config, plan, reading.numbers)
     status = Status.HELD if plan.held else run.pushed_status if config.mode == "live" else Status.DRY_RUN
@@ -107,31 +107,31 @@ def _approvals(session: Session, today: date, approved: frozenset[Hold]) -> froz
 
 def _accept_inputs(session: Session, reading: Reading, plan: Plan) -> None:
     """Make today's sound or approved inputs the baseline that tomorrow's are compared with."""
-    situation, profit = reading.situation, reading.situation.products.regular_sale_profit
+    inputs, profit = reading.inputs, reading.inputs.products.regular_sale_profit
     accepted = ~plan.waiting & ((profit > 0) | (HoldKind.PROFIT_JUMP in plan.lifted))
     reading.page.accepted_profit[reading.numbers[accepted]] = profit[accepted]
     session.store.ledger.save()
-    share = unmatched_share(situation)
+    share = unmatched_share(inputs)
     if HoldKind.CATALOG_MISMATCH not in plan.lifted:
-        share = min(share, situation.memory.unmatched_share)
-    accepted_now = {(kind, situation.today) for kind in plan.lifted & LASTING_KINDS}
+        share = min(share, inputs.memory.unmatched_share)
+    accepted_now = {(kind, inputs.today) for kind in plan.lifted & LASTING_KINDS}
     memory = replace(
-        situation.memory,
+        inputs.memory,
         unmatched_share=share,
-        accepted=situation.memory.accepted | accepted_now,
-        breaks=_remembered_breaks(situation, plan),
+        accepted=inputs.memory.accepted | accepted_now,
+        breaks=_remembered_breaks(inputs, plan),
     )
     save_memory(session.store.database, memory)
     session.store.reports.learn_no_lag_from(plan.faulty_spans)
 
 
-def _remembered_breaks(situation: Situation, plan: Plan) -> frozenset[tuple[date, date]]:
+def _remembered_breaks(inputs: PlanInputs, plan: Plan) -> frozenset[tuple[date, date]]:
     """A plan may miss a break for want of a feed, so one is forgotten only if approved or out of the history."""
     found = {(each.first_day, each.last_day) for each in plan.breaks}
     earlier = {
         (first, last)
-        for first, last in situation.memory.breaks
-        if last >= situation.history.first_day
+        for first, last in inputs.memory.breaks
+        if last >= inputs.history.first_day
         and not any(first <= end and start <= last for start, end in found)
     }
     if HoldKind.TRACKING_BREAK in plan.lifted:

@@ -12,13 +12,12 @@ import pandas as pd
 from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import Account, Adapter, AdapterContext
+from shopbid.contracts.money import default_billable_unit_micros
 from shopbid.contracts.strategy import Strategy
 from shopbid.errors import InputError
-from shopbid.money import default_billable_unit_micros
-from shopbid.plugins import build_strategy, load_plugin, plugin_options
+from shopbid.plugins import build_strategy, load_plugin, plugin_options, with_margin_sheet
 from shopbid.store.database import has_record, locked
 from shopbid.store.record import Store, open_store
-from shopbid.tables.margins import with_margin_sheet
 
 # Longer than a `plan` or a `backup` of the largest shop holds it.
 LOCK_WAIT_SECONDS = 120

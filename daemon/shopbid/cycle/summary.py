@@ -6,10 +6,10 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import ratio
 from shopbid.config.models import Policy
+from shopbid.contracts.arrays import ratio
+from shopbid.contracts.money import MICROS
 from shopbid.cycle.reading import Reading
-from shopbid.money import MICROS
 from shopbid.planning.plan import Plan
 from shopbid.planning.products import matching
 from shopbid.runs import Edit, Run, Totals
@@ -20,8 +20,8 @@ _RECENT_BREAK = timedelta(days=3)
 
 
 def note_reading(run: Run, reading: Reading, edit_days: int) -> None:
-    situation = reading.situation
-    history, products, rows = situation.history, situation.products, situation.history.rows
+    inputs = reading.inputs
+    history, products, rows = inputs.history, inputs.products, inputs.history.rows
     covered = np.flatnonzero(history.covered)
     if len(covered):
         run.newest_report = history.date_of(covered[-1])
@@ -35,14 +35,14 @@ def note_reading(run: Run, reading: Reading, edit_days: int) -> None:
         run.last_day = Totals(*reported[covered[-1]].tolist())
         if len(covered) > 1:
             run.usual_day = Totals(*matured[covered[-1 - _USUAL_DAYS : -1]].mean(axis=0).tolist())
-    edited = np.flatnonzero(situation.blocked == "edited")
+    edited = np.flatnonzero(inputs.blocked == "edited")
     set_on = reading.page.set_on[reading.numbers]
     run.edit_count = len(edited)
     run.edits = [
         Edit(
             item_id=products.table["item_id"][row],
             placement=products.table["placement"][row],
-            bid=float(situation.live_micros[row] / MICROS),
+            bid=float(inputs.live_micros[row] / MICROS),
             expires=date.fromordinal(int(set_on[row]) + edit_days),
         )
         for row in edited[np.argsort(set_on[edited], kind="stable")[:_LISTED_EDITS]]
@@ -58,7 +58,7 @@ def note_plan(run: Run, plan: Plan, policy: Policy) -> None:
     run.by_limit = {limit: int(np.isfinite(bids).sum()) for limit, bids in plan.moves.items()}
     run.multipliers = {name: float(value) for name, value in plan.multipliers.items()}
     run.forecast = Totals(*(float(frame[f"forecast_{name}"].sum()) for name in Totals.__annotations__))
-    spend = plan.outlook.recent.cost
+    spend = plan.forecast.recent.cost
     run.managed_spend_share = float(ratio(spend[plan.managed].sum(), spend.sum(), 1))
 
 

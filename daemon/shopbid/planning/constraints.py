@@ -10,11 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
 from shopbid.config.models import Limits
+from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.strategy import Outcome
-from shopbid.planning.outlook import CLICK_ELASTICITY, COST_ELASTICITY, Outlook
-from shopbid.stats.draws import stable_uniform
+from shopbid.planning.forecast import CLICK_ELASTICITY, COST_ELASTICITY, ShopForecast
 from shopbid.stats.multipliers import TOLERANCE, find_multiplier
 
 _BUDGET, _CAPACITY = "daily_budget", "capacity"
@@ -48,13 +48,13 @@ class _Trial:
 
 
 def constrain(
-    targets: Floats, settle: Callable[[Floats], Floats], outlook: Outlook, limits: Limits
+    targets: Floats, settle: Callable[[Floats], Floats], forecast: ShopForecast, limits: Limits
 ) -> tuple[Floats, dict[str, float]]:
     """The targets, and the multiplier of `daily_budget` and of `capacity` where each binds.
 
     `settle` turns targets into the bids that they would end at: rounded, in range, and fixed where not steered.
     """
-    search = _Search(targets, settle, outlook)
+    search = _Search(targets, settle, forecast)
     constraints = search.constraints(limits)
     exceeded = [constraint for constraint in constraints if not search.free.fits(constraint)]
     if not exceeded:
@@ -71,15 +71,15 @@ def constrain(
 
 
 class _Search:
-    def __init__(self, targets: Floats, settle: Callable[[Floats], Floats], outlook: Outlook) -> None:
-        self._targets, self._settle, self._outlook = targets, settle, outlook
+    def __init__(self, targets: Floats, settle: Callable[[Floats], Floats], forecast: ShopForecast) -> None:
+        self._targets, self._settle, self._forecast = targets, settle, forecast
         self.free = self.trial(targets, {})
         self._starts = dict.fromkeys((_BUDGET, _CAPACITY), self._multiplier_in_force())
 
     def constraints(self, limits: Limits) -> list[_Constraint]:
         found = []
         if limits.capacity is not None:
-            profit, conversions = np.fmax(self._outlook.sale_profit, 0), self.free.outcome.conversions
+            profit, conversions = np.fmax(self._forecast.sale_profit, 0), self.free.outcome.conversions
             usual = float(ratio(conversions @ profit, conversions.sum(), 0)) / 2 or 1.0
             daily = limits.capacity.conversions / limits.capacity.days
             highest = float(profit.max(initial=0)) / usual
@@ -93,7 +93,7 @@ class _Search:
 
     def trial(self, targets: Floats, multipliers: dict[str, float]) -> _Trial:
         bids = self._settle(targets)
-        return _Trial(multipliers, bids, self._outlook.at(bids))
+        return _Trial(multipliers, bids, self._forecast.at(bids))
 
     def solve(self, constraints: Sequence[_Constraint], multipliers: dict[str, float]) -> _Trial:
         """Search for the first constraint's multiplier, solving for the others at each value tried."""
@@ -123,21 +123,23 @@ class _Search:
         if not multipliers:
             return self.free
         dearer = (1 + multipliers.get(_BUDGET, 0)) ** self._budget_weights
-        profit = (self._outlook.sale_profit - multipliers.get(_CAPACITY, 0)) / dearer
-        return self.trial(self._targets * self._outlook.bid_share(profit), multipliers)
+        profit = (self._forecast.sale_profit - multipliers.get(_CAPACITY, 0)) / dearer
+        return self.trial(self._targets * self._forecast.bid_share(profit), multipliers)
 
     @cached_property
     def _budget_weights(self) -> Floats | float:
         """Without a forecast, a budget cuts deepest where the bid takes most of what a click earns."""
-        outlook, cost = self._outlook, self.free.outcome.cost
-        if outlook.forecast is not None:
+        forecast, cost = self._forecast, self.free.outcome.cost
+        if forecast.of_strategy is not None:
             return 1.0
-        returns = ratio(outlook.sale_profit * outlook.plain_rate * outlook.record.uplift, self.free.bids, 0)
+        returns = ratio(
+            forecast.sale_profit * forecast.plain_rate * forecast.record.uplift, self.free.bids, 0
+        )
         return np.clip(ratio(ratio(cost @ returns, cost.sum(), 0), returns, 1), 0.5, 2)
 
     def _multiplier_in_force(self) -> float:
         """Yesterday's level: the bids in force as a share of the targets, weighted by traffic."""
-        in_force = self._outlook.record.bids
+        in_force = self._forecast.record.bids
         clicks = self.free.outcome.clicks * np.isfinite(in_force + self.free.bids)
         return float(ratio(np.nansum(clicks * self.free.bids), np.nansum(clicks * in_force), 1)) - 1
 
@@ -146,7 +148,7 @@ class _Search:
         if fitting.used(constraints[0]) >= constraints[0].allowed * (1 - TOLERANCE):
             return fitting
         tied = np.flatnonzero(np.abs(over.bids - fitting.bids) > 0)
-        tied = tied[np.argsort(stable_uniform(self._outlook.record.products.identity[tied], _TIE_SALT))]
+        tied = tied[np.argsort(stable_uniform(self._forecast.record.products.identity[tied], _TIE_SALT))]
         has_room = np.ones(len(tied), dtype=bool)
         for constraint in constraints:
             extra = (constraint.used(over.outcome) - constraint.used(fitting.outcome))[tied]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History, Products
 
 _ELASTICITIES = np.linspace(0, 8, 17)

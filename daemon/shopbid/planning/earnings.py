@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
 from shopbid.config.models import Economics
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History, Products
 
 # Below this share of the price, a reported profit says too little about the revenue behind it.

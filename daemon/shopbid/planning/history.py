@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.record import History, ReportRows
 
 LEARNED_COLUMNS = ("clicks", "cost", "conversions", "conversion_value")

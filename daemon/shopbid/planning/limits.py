@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.draws import stable_uniform
+from shopbid.contracts.money import MICROS
 from shopbid.contracts.record import History, Record
-from shopbid.money import MICROS
-from shopbid.planning.outlook import Outlook
-from shopbid.stats.draws import stable_uniform
+from shopbid.planning.forecast import ShopForecast
 
 _SPEND_DAYS, _GROWTH_DAYS = 14, 4
 _FEWEST_CLICKS = 30
@@ -44,7 +44,7 @@ def days_unchanged(history: History, bids: Floats) -> Ints:
     return np.logical_and.accumulate(same, axis=0).sum(axis=0)
 
 
-def spend_ceiling(record: Record, outlook: Outlook, max_rise: float) -> float | None:
+def spend_ceiling(record: Record, forecast: ShopForecast, max_rise: float) -> float | None:
     history = record.history
     clicks, spend = (
         history.per_day(values)[history.covered] for values in (history.rows.clicks, history.rows.cost)
@@ -58,7 +58,7 @@ def spend_ceiling(record: Record, outlook: Outlook, max_rise: float) -> float | 
     # A promotion lifts bids by its uplift, and so cost by about its square.
     promoted = 1.0
     if (record.uplift > 1).any():
-        promoted = float(ratio(outlook.recent.cost @ record.uplift**2, outlook.recent.cost.sum(), 1))
+        promoted = float(ratio(forecast.recent.cost @ record.uplift**2, forecast.recent.cost.sum(), 1))
     return float((1 + max_rise) * usual * promoted)
 
 
@@ -83,9 +83,11 @@ def _proven_spend(history: History) -> float:
 class Raises:
     """The raises in a plan, which can be scaled back group by group until forecast spend fits."""
 
-    def __init__(self, outlook: Outlook, start: Floats, unit: int, fixed: Bools, lowest: Floats) -> None:
-        self._outlook, self._start, self._unit, self._fixed, self._lowest = (
-            outlook,
+    def __init__(
+        self, forecast: ShopForecast, start: Floats, unit: int, fixed: Bools, lowest: Floats
+    ) -> None:
+        self._forecast, self._start, self._unit, self._fixed, self._lowest = (
+            forecast,
             start,
             unit,
             fixed,
@@ -95,21 +97,21 @@ class Raises:
     def unraised(self, bids: Floats) -> Floats:
         """Without a known bid, a raise is whatever exceeds the price paid lately."""
         before = self._start
-        if np.isnan(before).any() and self._outlook.recent.cost.any():
-            paid = np.maximum(round_up(self._outlook.recent_bids * MICROS, self._unit), self._lowest)
+        if np.isnan(before).any() and self._forecast.recent.cost.any():
+            paid = np.maximum(round_up(self._forecast.recent_bids * MICROS, self._unit), self._lowest)
             before = np.where(np.isnan(before), paid, before)
         return np.where((bids > before) & ~self._fixed, before, bids)
 
     def spend(self, bids: Floats, group: Ints) -> Floats:
         # The small share of the bid makes a raise count even where no click is forecast.
-        cost = self._outlook.at(bids / MICROS).cost + 1e-6 * np.nan_to_num(bids) / MICROS
+        cost = self._forecast.at(bids / MICROS).cost + 1e-6 * np.nan_to_num(bids) / MICROS
         return np.bincount(group, cost).astype(float)
 
     def scaled_back(self, bids: Floats, group: Ints, ceilings: Floats) -> Floats:
         fits = self.spend(bids, group) <= ceilings
         if fits.all():
             return bids
-        base, record = self.unraised(bids), self._outlook.record
+        base, record = self.unraised(bids), self._forecast.record
         # Rounding each raise down would freeze the cheapest bids, whose whole raise is one unit.
         dither = stable_uniform(
             record.products.identity, _ROUNDING_SALT, record.seed, record.today.toordinal()

@@ -8,21 +8,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats, Ints, Texts
+from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.columns import KEY_COLUMNS
+from shopbid.contracts.mip import MIP_VERDICTS
+from shopbid.contracts.money import from_micros
 from shopbid.contracts.record import Record
-from shopbid.money import from_micros
-from shopbid.planning.doubts.levels import LevelBound
-from shopbid.planning.doubts.tracking import TrackingBreak
-from shopbid.planning.outlook import Outlook
+from shopbid.planning.forecast import ShopForecast
+from shopbid.planning.holds.levels import LevelBound
+from shopbid.planning.holds.tracking import TrackingBreak
 from shopbid.runs import Hold, HoldKind
-from shopbid.stats.mip import MIP_VERDICTS
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     record: Record
-    outlook: Outlook
+    forecast: ShopForecast
     price: Floats
     """As listed, also where the record doubts it."""
     live_micros: Ints
@@ -68,7 +68,7 @@ class Plan:
         """One row per product."""
         products, mip = self.record.products, self.record.mip
         current, bid = from_micros(self.live_micros), from_micros(self.bid_micros)
-        now, expected, at_target = (self.outlook.at(bids) for bids in (current, bid, self.target))
+        now, expected, at_target = (self.forecast.at(bids) for bids in (current, bid, self.target))
         columns = {
             "current_bid": current,
             "strategy_bid": self.strategy_bid,
@@ -87,11 +87,11 @@ class Plan:
                 for name in ("rate", "rate_low", "rate_high", "slope", "p_value")
             },
             **{f"forecast_{name}": values for name, values in expected._asdict().items()},
-            "forecast_profit": self.outlook.profit(expected),
+            "forecast_profit": self.forecast.profit(expected),
             "cost_now": now.cost,
-            "profit_now": self.outlook.profit(now),
+            "profit_now": self.forecast.profit(now),
             "cost_at_target": at_target.cost,
-            "profit_at_target": self.outlook.profit(at_target),
+            "profit_at_target": self.forecast.profit(at_target),
             **{f"after_{limit}": bids for limit, bids in self.moves.items()},
         }
         figures = {

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Texts
 from shopbid.config.models import Limits, Policy
+from shopbid.contracts.arrays import Bools, Floats, Texts
+from shopbid.contracts.money import MICROS
 from shopbid.contracts.strategy import Proposal, Strategy
 from shopbid.errors import InputError
-from shopbid.money import MICROS
 from shopbid.planning.constraints import constrain
-from shopbid.planning.doubts.levels import LevelBound
-from shopbid.planning.doubts.prices import PriceDoubt
-from shopbid.planning.doubts.vetting import vet
+from shopbid.planning.forecast import ShopForecast
+from shopbid.planning.holds.levels import LevelBound
+from shopbid.planning.holds.prices import PriceDoubt
+from shopbid.planning.holds.vetting import vet
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.limits import (
     Raises,
     days_unchanged,
@@ -20,31 +22,29 @@ from shopbid.planning.limits import (
     spend_ceiling,
     stepped,
 )
-from shopbid.planning.outlook import Outlook
 from shopbid.planning.plan import Plan
 from shopbid.planning.proposals import checked_proposal
-from shopbid.planning.screening import just_promoted
-from shopbid.planning.situation import Situation
+from shopbid.planning.special_days import just_promoted
 from shopbid.runs import Hold
 
 _PRIORITY_DOUBLES_AFTER_DAYS = 10
 
 
-def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
-    vetted = vet(situation, policy)
+def make_plan(inputs: PlanInputs, policy: Policy, strategy: Strategy) -> Plan:
+    vetted = vet(inputs, policy)
     record = vetted.record
     proposal = checked_proposal(strategy, record)
-    outlook = Outlook(record, proposal.forecast)
+    forecast = ShopForecast(record, proposal.forecast)
     limits, products = policy.limits, record.products
 
-    draft = _Draft(situation, proposal, outlook, vetted.worthless)
+    draft = _Draft(inputs, proposal, forecast, vetted.worthless)
     for bound in vetted.level_bounds:
         draft.keep_level(bound)
     multipliers = draft.meet_constraints(limits)
     draft.keep_in_range()
     target = draft.bids / MICROS
     if limits.max_step is not None:
-        cut_freely = just_promoted(products, policy, situation.today)
+        cut_freely = just_promoted(products, policy, inputs.today)
         if not np.isnan(vetted.confirmed_bids).all():
             draft.step("bids_in_force", np.rint(vetted.confirmed_bids * MICROS), limits.max_step, cut_freely)
         draft.step("max_step", draft.start, limits.max_step, cut_freely)
@@ -53,18 +53,18 @@ def make_plan(situation: Situation, policy: Policy, strategy: Strategy) -> Plan:
     # The strategy's priorities are for its own targets, and would starve the cuts that a constraint asks for.
     priority = draft.priority(None if multipliers else proposal.priority, target)
     # Before the spend limits, which must not count on cuts that the quota leaves out.
-    draft.fit_quota(priority, limits.max_changes, situation.changes_allowed)
-    if situation.budget_limited is not None and situation.budget_limited.any():
-        draft.spare_limited_campaigns(situation.budget_limited)
+    draft.fit_quota(priority, limits.max_changes, inputs.changes_allowed)
+    if inputs.budget_limited is not None and inputs.budget_limited.any():
+        draft.spare_limited_campaigns(inputs.budget_limited)
     if limits.max_spend_rise is not None:
         draft.limit_spend(limits.max_spend_rise)
     if limits.max_step is not None:
         draft.step_from_first_bids(limits.max_step)
     return Plan(
         record=record,
-        outlook=outlook,
-        price=situation.products.price,
-        live_micros=situation.live_micros,
+        forecast=forecast,
+        price=inputs.products.price,
+        live_micros=inputs.live_micros,
         strategy_bid=np.where(np.asarray(proposal.keep), np.nan, proposal.target),
         target=target,
         bid_micros=np.nan_to_num(draft.bids).astype(np.int64),
@@ -88,12 +88,12 @@ class _Draft:
     """The bids on their way through the limits, in micros with NaN for none, and what each limit did."""
 
     def __init__(
-        self, situation: Situation, proposal: Proposal, outlook: Outlook, worthless: Hold | None
+        self, inputs: PlanInputs, proposal: Proposal, forecast: ShopForecast, worthless: Hold | None
     ) -> None:
-        self.record, self.outlook, self.unit = outlook.record, outlook, situation.billable_unit_micros
+        self.record, self.forecast, self.unit = forecast.record, forecast, inputs.billable_unit_micros
         products = self.record.products
         self.start = np.rint(self.record.bids * MICROS)
-        self.live = np.where(situation.live_micros > 0, situation.live_micros, np.nan)
+        self.live = np.where(inputs.live_micros > 0, inputs.live_micros, np.nan)
         self.highest = round_down(products.max_bid * MICROS, self.unit)
         if (self.highest < self.unit).any():
             raise InputError(f"a max_bid is below the lowest possible bid, {self.unit / MICROS:g}; raise it")
@@ -101,9 +101,7 @@ class _Draft:
         self.moves: dict[str, Floats] = {}
 
         self.reason: Texts = np.asarray(proposal.reason).copy()
-        blocked = (
-            np.zeros(len(products), dtype=bool) if situation.blocked is None else situation.blocked != ""
-        )
+        blocked = np.zeros(len(products), dtype=bool) if inputs.blocked is None else inputs.blocked != ""
         self.untouchable = blocked | products.excluded | products.holdout
         self.pinned = ~np.isnan(products.pinned_bid) & ~self.untouchable
         unprofitable = products.sale_profit <= 0
@@ -113,15 +111,15 @@ class _Draft:
             (unprofitable, "unprofitable"),
             (np.isnan(products.sale_profit), "no-margin"),
             (np.isnan(products.price), "price-in-doubt"),
-            (np.isnan(situation.products.price), "no-price"),
+            (np.isnan(inputs.products.price), "no-price"),
             (~products.eligible, "not-eligible"),
             (self.pinned, "pinned"),
             (products.holdout, "holdout"),
             (products.excluded, "excluded"),
         ):
             self.reason[rows] = reason
-        if situation.blocked is not None:
-            self.reason[blocked] = situation.blocked[blocked]
+        if inputs.blocked is not None:
+            self.reason[blocked] = inputs.blocked[blocked]
 
         kept = ((np.asarray(proposal.keep) | in_doubt) & ~unprofitable) | ~products.eligible
         self.steered = ~(kept | self.untouchable | self.pinned)
@@ -129,7 +127,7 @@ class _Draft:
         # A kept bid that an earlier cycle of today gave a product stays, since a bid cannot be withdrawn.
         self.unchanged = np.where(self.untouchable | np.isnan(self.start), self.live, self.start)
         self.bids = np.where(self.steered | self.pinned, self._on_unit(wanted), self.unchanged)
-        self.raises = Raises(outlook, self.start, self.unit, self.untouchable | self.pinned, self.lowest)
+        self.raises = Raises(forecast, self.start, self.unit, self.untouchable | self.pinned, self.lowest)
 
     def _on_unit(self, bids: Floats) -> Floats:
         return np.maximum(np.rint(bids * MICROS / self.unit), 1) * self.unit
@@ -150,7 +148,7 @@ class _Draft:
             micros = np.where(free, self._on_unit(targets), self.bids)
             return np.where(self.untouchable, micros, np.clip(micros, self.lowest, self.highest)) / MICROS
 
-        targets, multipliers = constrain(self.bids / MICROS, settle, self.outlook, limits)
+        targets, multipliers = constrain(self.bids / MICROS, settle, self.forecast, limits)
         if multipliers:
             self._move("_and_".join(multipliers), np.rint(settle(targets) * MICROS))
         return multipliers
@@ -187,7 +185,7 @@ class _Draft:
         if worth is None:
             gap = np.nan_to_num(np.abs(target - self.record.bids), nan=0.0)
             gap = np.where(np.isnan(self.start), np.nan_to_num(target), gap)
-            worth = gap * (self.outlook.recent.clicks + 0.01)
+            worth = gap * (self.forecast.recent.clicks + 0.01)
         ordered = ~self.untouchable & (self.pinned | (self.live > self.highest))
         return np.maximum(worth, 0) + ordered * (1 + 100 * worth.max(initial=0))
 
@@ -212,7 +210,7 @@ class _Draft:
         self._move("campaign_budget", self.raises.scaled_back(self.bids, campaign, ceilings))
 
     def limit_spend(self, max_rise: float) -> None:
-        ceiling = spend_ceiling(self.record, self.outlook, max_rise)
+        ceiling = spend_ceiling(self.record, self.forecast, max_rise)
         if ceiling is not None and len(self.bids):
             whole_shop = np.zeros(len(self.bids), dtype=np.intp)
             self._move("max_spend_rise", self.raises.scaled_back(self.bids, whole_shop, np.array([ceiling])))

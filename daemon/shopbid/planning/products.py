@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import Bools, Floats
 from shopbid.config.models import Economics, Policy
+from shopbid.contracts.arrays import Bools, Floats
 from shopbid.contracts.columns import KEY_COLUMNS, TEXT_COLUMNS
+from shopbid.contracts.draws import stable_uniform
+from shopbid.contracts.keys import as_text, identities, text_hashes
 from shopbid.contracts.record import Products
 from shopbid.errors import InputError
-from shopbid.planning.keys import as_text, identities, text_hashes
-from shopbid.stats.draws import stable_uniform
 
 _HOLDOUT_SALT = 7
 

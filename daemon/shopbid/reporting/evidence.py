@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shopbid.contracts.money import from_micros, to_micros
 from shopbid.errors import InputError
-from shopbid.money import from_micros, to_micros
 from shopbid.runs import PUSHED, Run
 from shopbid.store.journal import APPLIED, INTENT
 from shopbid.store.ledger import Setter

@@ -7,9 +7,9 @@ from math import isnan
 from textwrap import wrap
 from typing import Any
 
-from shopbid.cli.options import money
 from shopbid.config.models import MipThresholds
-from shopbid.money import currency_digits
+from shopbid.contracts.commands import money
+from shopbid.contracts.money import currency_digits
 from shopbid.reporting import wording
 from shopbid.reporting.click_fit import ClickFit
 from shopbid.reporting.evidence import Evidence

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from shopbid.cli.options import money
 from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Config
+from shopbid.contracts.commands import money
+from shopbid.contracts.files import replacing
+from shopbid.contracts.money import currency_digits
 from shopbid.errors import InputError
-from shopbid.files import replacing
-from shopbid.money import currency_digits
 from shopbid.reporting import charts, overview, wording
 from shopbid.runs import Run
 from shopbid.store.record import Store, open_store
@@ -76,7 +76,7 @@ def _contents(store: Store, config: Config) -> dict[str, Any]:
     }
     if plan is not None:
         contents |= {
-            "outlook": plan.filter(regex="cost|profit").sum(),
+            "forecast": plan.filter(regex="cost|profit").sum(),
             "mip_shares": overview.mip_shares(plan, results.recent).to_dict("index"),
             "moves": named(overview.largest_moves(plan)),
         }

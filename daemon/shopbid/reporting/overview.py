@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from shopbid.arrays import ratio
 from shopbid.config.models import Economics
+from shopbid.contracts.arrays import ratio
 from shopbid.planning.earnings import profit_shares
 from shopbid.reporting.wording import MIP_VERDICTS
 from shopbid.runs import PUSHED, Run

@@ -12,6 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from prometheus_client.registry import Collector
 
 from shopbid.config.models import Config
+from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.errors import (
     CredentialsError,
     InputError,
@@ -24,7 +25,6 @@ from shopbid.runs import HoldKind, Run, Status, Totals
 from shopbid.service.reloading import ConfigWatcher
 from shopbid.service.snapshot import PUSH_OUTCOMES, Snapshot
 from shopbid.service.timetable import Timetable
-from shopbid.stats.mip import MIP_VERDICTS
 
 # A strategy chooses its own reasons, and could have one for each product.
 MAX_REASONS = 20

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 
 _HORIZON_DAYS = 30
 _PRIOR_CONVERSIONS = 30

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, ratio
+from shopbid.contracts.arrays import Bools, Floats, ratio
 
 _MIN_ITEMS = 20
 _MIN_HOLDOUT_CONVERSIONS = 10

@@ -1,46 +1,15 @@
 """The three conditions that make a product a much-information product (thesis, section 2.3)."""
 
-from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ReadOnlyArrays
+from shopbid.config.models import MipThresholds
+from shopbid.contracts.arrays import Floats
+from shopbid.contracts.mip import MipCheck, laplace_rate
+from shopbid.contracts.record import History
 from shopbid.stats.truncated_poisson import fit_truncated_poisson
-
-if TYPE_CHECKING:
-    from shopbid.config.models import MipThresholds
-    from shopbid.contracts.record import History
-
-MIP_VERDICTS = ("mip", "rate-uncertain", "slope-not-positive", "slope-not-significant")
-
-
-@dataclass(frozen=True, eq=False)
-class MipCheck(ReadOnlyArrays):
-    verdict: Ints
-    """Index into `MIP_VERDICTS`: 0 for a MIP, else the first condition that the product fails."""
-    clicks: Floats
-    conversions: Floats
-    """Both count trusted rows only."""
-    rate: Floats
-    """Laplace's estimate."""
-    rate_low: Floats
-    rate_high: Floats
-    intercept: Floats
-    slope: Floats
-    p_value: Floats
-    """These three are NaN where the fit does not exist, or the first condition already fails."""
-    thresholds: MipThresholds
-
-    @property
-    def is_mip(self) -> Bools:
-        return self.verdict == 0
-
-
-def laplace_rate(conversions: Floats, clicks: Floats) -> Floats:
-    """Platforms can book more conversions than clicks; the excess is not counted."""
-    return (np.minimum(conversions, clicks) + 1) / (clicks + 2)
 
 
 def adjusted_wald(conversions: Floats, clicks: Floats, confidence: float) -> tuple[Floats, Floats]:
@@ -70,6 +39,7 @@ def check_mip(history: History, thresholds: MipThresholds) -> MipCheck:
     # A fit that does not exist has no sign, and fails the last condition.
     verdict = np.where(fit.slope <= 0, 2, np.where(fit.p_value < thresholds.significance, 0, 3))
     verdict = np.where(rate_known, verdict, 1).astype(np.int8)
+    recheck = partial(check_mip, thresholds=thresholds)
     return MipCheck(
-        verdict, clicks, conversions, rate, low, high, fit.intercept, fit.slope, fit.p_value, thresholds
+        verdict, clicks, conversions, rate, low, high, fit.intercept, fit.slope, fit.p_value, recheck
     )

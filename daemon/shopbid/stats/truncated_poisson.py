@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 
 _MAX_ITERATIONS = 100
 # A Newton step shorter than this many standard errors leaves an error of about its square.

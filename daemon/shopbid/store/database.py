@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from shopbid.contracts.files import exists
 from shopbid.errors import StoreError
-from shopbid.files import exists
 
 DATABASE_NAME = "shopbid.db"
 LOCK_NAME = "cycle.lock"

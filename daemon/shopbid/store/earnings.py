@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
-from shopbid.arrays import Floats
 from shopbid.config.models import Economics
+from shopbid.contracts.arrays import Floats
 from shopbid.planning.earnings import revenue
 from shopbid.store.parquet import Columns
 from shopbid.store.record import Store

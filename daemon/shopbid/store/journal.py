@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopbid.arrays import Ints
+from shopbid.contracts.arrays import Ints
 from shopbid.errors import StoreError
 from shopbid.store.database import RESTORE, Database
 from shopbid.store.parquet import as_columns, write_table

@@ -15,10 +15,10 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from shopbid.arrays import Bools, Floats, Ints
 from shopbid.config.models import Limits
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.money import default_billable_unit_micros
 from shopbid.errors import StoreError
-from shopbid.money import default_billable_unit_micros
 from shopbid.runs import SUCCESSES, Status
 from shopbid.store.database import RESTORE, Database, store_errors
 from shopbid.store.journal import APPLIED, INTENT, Entry, Journal

@@ -4,8 +4,8 @@ from datetime import date
 
 from pydantic import TypeAdapter
 
-from shopbid.arrays import Floats
-from shopbid.planning.situation import Memory
+from shopbid.contracts.arrays import Floats
+from shopbid.planning.inputs import Memory
 from shopbid.runs import HoldKind
 from shopbid.store.database import Database
 

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from shopbid.contracts.files import replacing
 from shopbid.errors import StoreError
-from shopbid.files import replacing
 from shopbid.store.database import RESTORE, store_errors
 
 Columns = dict[str, np.ndarray[Any, Any]]

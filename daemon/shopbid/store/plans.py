@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.record import Products
 from shopbid.store.parquet import read_products, read_table, save_table

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from shopbid.arrays import Ints
+from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import KEY_COLUMNS
+from shopbid.contracts.files import exists
+from shopbid.contracts.keys import identities, spellings
 from shopbid.errors import StoreError
-from shopbid.files import exists
-from shopbid.planning.keys import identities, spellings
 from shopbid.store.database import RESTORE, Database
 from shopbid.store.parquet import read_table, save_table
 

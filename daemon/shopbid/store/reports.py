@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid.contracts.columns import METRIC_COLUMNS
 from shopbid.planning.history import LEARNED_COLUMNS
 from shopbid.stats.lag import learn_lag_curve, maturity

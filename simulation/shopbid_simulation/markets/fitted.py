@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from shopbid.arrays import ratio
 from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Economics, Policy
+from shopbid.contracts.arrays import ratio
 from shopbid.contracts.record import Record
 from shopbid.cycle.reading import stored_situation
 from shopbid.cycle.session import open_session
 from shopbid.errors import InputError
-from shopbid.planning.doubts.vetting import vet
+from shopbid.planning.holds.vetting import vet
 from shopbid_adapters.mock.shop import Shop
 from shopbid_adapters.mock.truth import Truth
 from shopbid_simulation.markets.named import Market

@@ -6,8 +6,8 @@ from datetime import date
 from functools import partial
 from typing import Any
 
+from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
-from shopbid.spelling import suggest
 from shopbid_adapters.mock.generator import generate_shop
 from shopbid_adapters.mock.kinds import KINDS, ShopOptions
 from shopbid_adapters.mock.shop import Shop

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from shopbid.arrays import Floats
 from shopbid.config.fields import Section, Share
+from shopbid.contracts.arrays import Floats
 from shopbid_adapters.mock.shop import Shop
 from shopbid_adapters.mock.truth import Truth
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid_simulation.tac.rules import SLOTS
 
 NOBODY = -1

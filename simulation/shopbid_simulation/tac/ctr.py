@@ -5,7 +5,7 @@ The report takes the bid for x, and finds that only the position works. The agen
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 
 _NEWTON_STEPS = 2
 _LONGEST_STEP = 1.0

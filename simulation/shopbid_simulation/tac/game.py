@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid_simulation.tac import rules, users
 from shopbid_simulation.tac.auction import NOBODY
 from shopbid_simulation.tac.rules import ADVERTISERS, DAYS, PRODUCTS, QUERIES, Bids, Briefing, Report

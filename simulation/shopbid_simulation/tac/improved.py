@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.stats.multipliers import find_multiplier
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.game import REPORT_DELAY_DAYS

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.ctr import CtrRegression
 from shopbid_simulation.tac.game import REPORT_DELAY_DAYS

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid_simulation.tac import rules, users
 from shopbid_simulation.tac.rules import PRODUCT_QUERIES, PRODUCTS
 from shopbid_simulation.tac.users import BROWSING, F1, F2, IDLE, SHOPPING

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid_simulation.tac.rules import CAPACITY_DISCOUNT, WINDOW_DAYS, capacity_discount
 
 _DECAY = -np.log(CAPACITY_DISCOUNT)

@@ -6,7 +6,7 @@ each rival and both reserves have a distribution over a ladder of such bids.
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.population import systematic_draws
 from shopbid_simulation.tac.rules import ADVERTISERS, QUERIES, SLOTS, Briefing, Report

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 
 ADVERTISERS = 8
 DAYS = 60

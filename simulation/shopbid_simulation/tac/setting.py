@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.rules import ADVERTISERS, FOCUS, QUERIES, Briefing
 

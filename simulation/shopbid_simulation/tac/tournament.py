@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from shopbid.arrays import Floats
-from shopbid.cli.options import print_json, print_table, with_progress
+from shopbid.contracts.arrays import Floats
+from shopbid.contracts.commands import print_json, print_table, with_progress
 from shopbid.errors import InputError
 from shopbid_simulation.comparison import Estimate, estimate, estimate_share, mapped
 from shopbid_simulation.tac.game import Entrant, GameLog, play

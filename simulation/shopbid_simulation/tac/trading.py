@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.auction import NOBODY, Pages, run_auctions
 from shopbid_simulation.tac.rules import ADVERTISERS, QUERIES, SLOTS, Bids, with_odds

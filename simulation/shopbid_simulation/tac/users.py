@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid_simulation.tac.rules import PRODUCT_QUERIES, PRODUCTS, QUERIES
 
 STATES = ("NS", "IS", "F0", "F1", "F2", "T")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid_simulation.tac import rules, users
 from shopbid_simulation.tac.rules import Briefing
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from shopbid.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
 from shopbid_strategies.pooled.curves import CurveGuess, Curves, fit_curves
 from shopbid_strategies.pooled.purchases import Purchases

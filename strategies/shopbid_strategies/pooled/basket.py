@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
 from shopbid_strategies.pooled.drift import period_edges, shop_levels
 from shopbid_strategies.pooled.shrinkage import Guess, peer_rates, sums_by

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtri
 
-from shopbid.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
 from shopbid_strategies.pooled.drift import after_jumps, period_edges, shop_levels
 from shopbid_strategies.pooled.features import centred_log

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid_strategies.pooled.levels import WEEK_DAYS, Smoother, daily, weekly, weekly_moves
 from shopbid_strategies.pooled.shrinkage import learned_variance
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from shopbid.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History
 from shopbid_strategies.pooled.conversion import ConversionRates
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.record import Record
-from shopbid.stats.draws import stable_uniform
 from shopbid_strategies.pooled.auction import Auction
 from shopbid_strategies.pooled.conversion import ConversionRates
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import ATTRIBUTE_COLUMNS
 from shopbid.contracts.record import Products
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid.contracts.strategy import Outcome
 from shopbid_strategies.pooled.auction import Auction
 

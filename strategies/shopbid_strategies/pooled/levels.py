@@ -6,7 +6,7 @@ Matrices are days by products, or weeks by products.
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 
 WEEK_DAYS = 7
 # Candidates for the variance of a week's move in a level's logarithm, and their prior weights in products.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import Record
 
 # A guess that the shop's first few conversions outweigh.

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.record import Record
 from shopbid_strategies.pooled.curves import Panel, log_distance
 from shopbid_strategies.pooled.features import centred_log

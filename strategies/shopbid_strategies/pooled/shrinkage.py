@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints
 
 _ROUNDS, _ROUNDS_WITH_GROUPS = 3, 5
 # A guess at a variance counts for as much as this many products that are known exactly.

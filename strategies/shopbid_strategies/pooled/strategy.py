@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from shopbid.arrays import Bools, Floats, ratio
 from shopbid.config.fields import Section
+from shopbid.contracts.arrays import Bools, Floats, ratio
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Proposal
 from shopbid_strategies.pooled.auction import fit_auction

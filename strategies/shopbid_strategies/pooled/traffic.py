@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shopbid.arrays import Floats
+from shopbid.contracts.arrays import Floats
 from shopbid.contracts.record import History
 from shopbid_strategies.pooled.curves import Curves, log_distance
 from shopbid_strategies.pooled.features import centred_log

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.record import History
 
 _RUNG_RISE = 0.25

@@ -5,11 +5,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from shopbid.arrays import Ints
+from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import CATEGORY_COLUMNS
 from shopbid.contracts.record import Products, Record, ReportRows
 from shopbid.errors import InputError
-from shopbid.stats.mip import check_mip
 from shopbid_strategies.thesis.ctree import Node, Predictors, fit_tree
 
 # The thesis's eleven months. They stay within the default history until the next refit.
@@ -50,7 +49,7 @@ def reward_tree(record: Record, fitted_on: date, min_bucket: int) -> Node:
     stop = history.day_index(fitted_on)
     span = slice(history.rows_from(stop - _TRAINING_DAYS).start, history.rows_from(stop).start)
     rows = ReportRows(**{field.name: getattr(history.rows, field.name)[span] for field in fields(ReportRows)})
-    mip = check_mip(replace(history, rows=rows), record.mip.thresholds)
+    mip = record.mip.recheck(replace(history, rows=rows))
     training = ~mip.is_mip & (mip.conversions > 0) & (products.regular_sale_profit > 0)
     return fit_tree(
         {name: values[training] for name, values in predictors(products).items()},

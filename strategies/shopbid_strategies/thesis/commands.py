@@ -1,6 +1,6 @@
 """The `shopbid tree` command."""
 
-from shopbid.cli.options import DEFAULT_CONFIG, ConfigOption, DateOption, JsonOption, print_json
+from shopbid.contracts.commands import DEFAULT_CONFIG, ConfigOption, DateOption, JsonOption, print_json
 
 
 def tree(config: ConfigOption = DEFAULT_CONFIG, day: DateOption = None, as_json: JsonOption = False) -> None:
@@ -8,7 +8,7 @@ def tree(config: ConfigOption = DEFAULT_CONFIG, day: DateOption = None, as_json:
     from shopbid.config.loader import load_config
     from shopbid.cycle.reading import stored_situation
     from shopbid.cycle.session import open_session
-    from shopbid.planning.doubts.vetting import vet
+    from shopbid.planning.holds.vetting import vet
     from shopbid.plugins import plugin_options
     from shopbid_strategies.thesis.tree_report import describe_tree, print_tree
     from shopbid_strategies.thesis.ucb1 import Ucb1Options

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shopbid.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
 
 Predictors = Mapping[str, NDArray[Any]]
 """Floats are numeric. Integers are the codes of a nominal predictor's levels."""

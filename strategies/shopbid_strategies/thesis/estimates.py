@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shopbid.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.mip import laplace_rate
 from shopbid.contracts.record import History, Record
-from shopbid.stats.mip import laplace_rate
 from shopbid_strategies.thesis.players import Players
 
 _PRINTED_RATE_CAP = 0.15

@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from shopbid.arrays import Floats, ratio
 from shopbid.config.fields import Rise, Section
+from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Proposal
 from shopbid_strategies.thesis.estimates import cpc_to_bid, daily_clicks

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 
 
 class Players(Protocol):

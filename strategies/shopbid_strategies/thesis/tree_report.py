@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shopbid.cli.options import print_table
+from shopbid.contracts.commands import print_table
 from shopbid.contracts.record import Products, Record
 from shopbid_strategies.thesis.buckets import last_refit, predictors, reward_tree
 from shopbid_strategies.thesis.ctree import Node

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from shopbid.arrays import Bools, Floats, Ints, ratio
 from shopbid.config.fields import Money, Section
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.columns import TEXT_COLUMNS
 from shopbid.contracts.record import Record
+from shopbid.contracts.spelling import suggest
 from shopbid.contracts.strategy import Proposal
-from shopbid.spelling import suggest
 from shopbid_strategies.thesis.arms import Arms, Plays, ladder, next_rung, on_unit
 from shopbid_strategies.thesis.buckets import assign_buckets
 from shopbid_strategies.thesis.estimates import cpc_to_bid, daily_clicks, printed_rate, shrunk_rate

@@ -21,7 +21,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from shopbid_adapters.google_ads.adapter import LEDGER_NAME
+from shopbid_adapters.google_ads.adapter import QUOTA_LOG_NAME
 from tests.google_ads.fake import wire
 from tests.google_ads.fake.account import CUSTOMER_ID, Account
 from tests.google_ads.fake.mutations import mutate
@@ -140,12 +140,12 @@ class FakeGoogleAds:
         return folder / "shopbid.yaml"
 
     def let_time_pass(self, seconds=_DAY_SECONDS):
-        """Age the operations counted here, and in the ledger of every config written."""
+        """Age the operations counted here, and in the quota log of every config written."""
         self._skipped_seconds += seconds
-        for path in (folder / "adapter" / LEDGER_NAME for folder in self._state_dirs):
+        for path in (folder / "adapter" / QUOTA_LOG_NAME for folder in self._state_dirs):
             if path.exists():
-                with closing(sqlite3.connect(path)) as ledger, ledger:
-                    ledger.execute("UPDATE spent SET at = at - ?", (seconds,))
+                with closing(sqlite3.connect(path)) as quota_log, quota_log:
+                    quota_log.execute("UPDATE spent SET at = at - ?", (seconds,))
 
     @property
     def operations(self):

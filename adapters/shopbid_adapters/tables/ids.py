@@ -1,0 +1,64 @@
+"""Item ids, which are text, and the damage that spreadsheets do to them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from shopbid.contracts.spreadsheets import unguarded
+from shopbid.errors import InputError
+from shopbid_adapters.tables.table import Column, Table, whole_matches
+
+TOTAL_LABEL = r"(?:(?:grand|overall|deleted items) )?(?:totals?|totaal|gesamt|gesamtsumme|summe|sum)"
+
+_REMEDY = "download the file again and leave it unopened, or import the id column as text"
+
+
+def read_ids(table: Table, field: str = "item_id") -> Column:
+    """The column without the marks that keep a cell text: `'0017`, `="0017"`, `[0017]` and `'=abc`."""
+    column = table[field]
+    cells = column.cells
+    damaged = whole_matches(pa.array(cells), r"[0-9](?:[.,][0-9]+)?e\+[0-9]+|[0-9][.,][0-9]+e[12][0-9]")
+    if column.has_typed_cells:
+        damaged = damaged | (column.typed & ~cells.str.fullmatch(r"[0-9]*").to_numpy())
+    table.refuse_cells(field, damaged, f"so a spreadsheet turned the ids into numbers; {_REMEDY}")
+    if cells.str.startswith(("'", "=", "[")).any():
+        marked = r"""^'([0-9.]+)$|^="([0-9.]+)"$|^\[([0-9]+)\]$"""
+        cells = unguarded(cells.str.replace(marked, r"\1\2\3", regex=True))
+    return replace(column, cells=cells)
+
+
+def item_rows(table: Table, catalog_ids: pd.Series) -> Table:
+    """Without the rows that have no id, and without a row of totals, unless a product is called that."""
+    total = table.matches("item_id", f"{TOTAL_LABEL}:?")
+    if total.any():
+        total &= ~table.texts("item_id").str.lower().isin(catalog_ids.str.lower()).to_numpy()
+    return table.where(table.filled("item_id") & ~total)
+
+
+class FragileIds:
+    """A catalogue's ids that a spreadsheet would shorten, such as `0017` and `90.750`."""
+
+    def __init__(self, catalog_ids: pd.Series) -> None:
+        self._known = catalog_ids
+        self._fragile = catalog_ids[catalog_ids.str.fullmatch(r"0[0-9]+|[0-9]+\.[0-9]*0")]
+        self._shortened = self._fragile.str.replace(
+            r"^0+([0-9])|\.0+$|(\.[0-9]*[1-9])0+$", r"\1\2", regex=True
+        )
+
+    def __bool__(self) -> bool:
+        return not self._fragile.empty
+
+    def check(self, path: Path, ids: pd.Series, stored_as_numbers: bool) -> None:
+        """Refuse a file that has a shortened form and none of the full ones."""
+        if not self or ids.isin(self._fragile).any():
+            return
+        lost = self._shortened.isin(ids)
+        if not stored_as_numbers:
+            lost &= ~self._shortened.isin(self._known)
+        if lost.any():
+            raise InputError(
+                f"{path} has the id {self._shortened[lost].iloc[0]!r} where the catalogue has "
+                f"{self._fragile[lost].iloc[0]!r}, so a spreadsheet turned the ids into numbers; {_REMEDY}"
+            )

@@ -1,0 +1,22 @@
+"""Why a bid is not the strategy's to set. These names stand in plans, metrics and `explain`."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    # An adapter gives these in `blocked`.
+    EXCLUDED = "excluded"
+    NOT_MANUAL_CPC = "not-manual-cpc"
+    NO_OWN_LEAF = "no-own-leaf"
+    NO_ROOM = "no-room"
+    SEVERAL_GROUPS = "several-groups"
+    UNKNOWN_GROUP = "unknown-group"
+    # The core gives these.
+    EDITED = "edited"
+    HOLDOUT = "holdout"
+    PINNED = "pinned"
+    NOT_ELIGIBLE = "not-eligible"
+    NO_PRICE = "no-price"
+    PRICE_IN_DOUBT = "price-in-doubt"
+    NO_MARGIN = "no-margin"
+    UNPROFITABLE = "unprofitable"

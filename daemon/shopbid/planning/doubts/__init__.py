@@ -1,1 +1,0 @@
-"""What may be wrong with the inputs, and what is left to learn from. docs/doubts.md has the reasoning."""
