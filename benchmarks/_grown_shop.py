@@ -12,8 +12,9 @@ import yaml
 
 from shopbid.config.loader import load_config
 from shopbid.contracts.money import to_micros
-from shopbid.cycle.session import open_session
+from shopbid.cycle.connect import connect
 from shopbid.store.ledger import Page, Setter
+from shopbid.store.store import write_store
 
 TODAY = date(2026, 10, 1)
 _REPORT_HEADERS = ["Day", "Item ID", "Impr.", "Clicks", "Cost", "Conversions", "Conv. value"]
@@ -40,23 +41,23 @@ def grow(folder: Path, products: int, days: int) -> None:
         write_config(folder / "mock", {"name": "mock", "products": products, "history_days": 0})
     )
     opening, generator, bid_rows = TODAY - timedelta(days), np.random.default_rng(0), []
-    with open_session(config, writable=True) as session:
-        adapter, ledger = session.adapter, session.store.ledger
+    with write_store(config.config.state_dir) as store:
+        adapter, ledger = connect(config, store.database.state()).adapter, store.bids
         shop = adapter.shop(opening)
         keys = shop.catalog[["item_id"]]
-        session.store.registry.numbers(keys)
-        session.store.registry.save()
+        (registry := ledger.registry()).numbers(keys)
+        ledger.save_registry(registry)
         live = to_micros(shop.old_bids)
         for day in (opening + timedelta(offset) for offset in range(days)):
             if (day - opening).days % 7:
-                shutil.copy(ledger.files.path(day - timedelta(1)), ledger.files.path(day))
+                shutil.copy(ledger.path(day - timedelta(1)), ledger.path(day))
                 continue
             bids = shop.on_unit(shop.old_bids * generator.lognormal(0, 0.15, products))
             list(adapter.push(day, keys.assign(bid_micros=to_micros(bids), expected_micros=live)))
-            live, page = to_micros(bids), ledger.add(Page(day).grown(products))
-            page.set_bids(np.arange(products), live, Setter.SHOPBID)
+            live, page = to_micros(bids), Page(day).grown(products)
+            page.set(np.arange(products), live, Setter.SHOPBID)
             page.eligible[:], page.price[:] = shop.in_stock(day), shop.catalog["price"]
-            ledger.save()
+            ledger.save([page])
             bid_rows.append(keys.assign(date=pd.Timestamp(day), bid=bids))
         reports, catalog = adapter.reports(opening, TODAY - timedelta(1)).rows, adapter.catalog(TODAY)
     for name, frame in (("reports", reports), ("catalog", catalog), ("bids", pd.concat(bid_rows))):

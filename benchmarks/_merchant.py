@@ -12,6 +12,7 @@ import pandas as pd
 from benchmarks._other_markets import SecondPriceTruth
 from shopbid.config.loader import load_config
 from shopbid.cycle.run import run_cycle
+from shopbid.run_wording import run_summary
 from shopbid_adapters.mock.shop import Shop
 from shopbid_simulation.markets.named import named_market
 
@@ -171,8 +172,8 @@ def lived(mishap, seed, days, merchant=Merchant):
         merchant = merchant(Path(folder), seed, mishap)
         for day in range(days):
             run, profit, old_profit, step = merchant.live_through(day)
-            assert not run.error_kind, run.summary
-            alerts = [str(hold.kind) for hold in run.holds]
-            alerts = " ".join(alerts or ["tracking"] * bool(run.tracking_breaks))
-            rows.append((profit, old_profit, step, alerts, run.applied, run.summary))
+            assert not run.error_kind, run_summary(run)
+            alerts = [str(hold.kind) for hold in run.plan.holds]
+            alerts = " ".join(alerts or ["tracking"] * bool(run.plan.tracking_breaks))
+            rows.append((profit, old_profit, step, alerts, run.push.applied, run_summary(run)))
     return pd.DataFrame(rows, columns=["profit", "old_profit", "step", "alerts", "changed", "summary"])

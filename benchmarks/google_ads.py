@@ -8,8 +8,7 @@ import structlog
 
 from benchmarks._tools import markdown_table
 from shopbid.config.loader import load_config
-from shopbid.cycle.rollback import apply_rollback, prepare_rollback
-from shopbid.cycle.session import open_session
+from shopbid.cycle.rollback import roll_back
 from tests.google_ads.driving import cycle, stored_bids
 from tests.google_ads.fake import wire
 from tests.google_ads.fake.driver import ShopDriver
@@ -29,11 +28,10 @@ def _run(products: int, days: int, seed: int) -> list[str]:
             fake.after_mutate = on_call(1, raising(wire.unavailable()))
             fake.before_mutate = on_call(3, raising(wire.concurrent_modification()))
             run = cycle(config, shop.today)
-            applied += run.applied
+            applied += run.push.applied
             agreed += run.succeeded and stored_bids(config, shop.today) == fake.account.bids()
             profits.append([shop.expected_profit(bids) for bids in (first_bids, shop.bids())])
-        with open_session(load_config(config), writable=True) as session:
-            undone = apply_rollback(session, prepare_rollback(session, None, session.today(shop.today)))
+        undone = roll_back(load_config(config), None, shop.today, show=lambda *_: None).push
         before, after = (sum(column) / _LAST_DAYS for column in zip(*profits[-_LAST_DAYS:], strict=True))
         return [
             f"{products:,}",

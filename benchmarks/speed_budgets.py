@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks._tools import best_seconds, markdown_table
 from shopbid.config.models import Capacity, Limits, PluginChoice
-from shopbid.planning.constraints import constrain
+from shopbid.planning.limits.multiplier_search import constrain
 from shopbid.plugins import build_strategy
 from shopbid_simulation.engine import simulate
 from shopbid_simulation.markets.named import named_market

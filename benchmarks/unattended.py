@@ -24,7 +24,7 @@ def unattended(shop_options, days, **sections):
         for day in rehearse(live_mock_config(Path(folder), shop_options, **sections), OPENING, days):
             run, truth = day.run, day.shop.truth(day.run.day)
             profits = (truth.profit(bids).sum() for bids in (day.bids, day.shop.best_bids(run.day)))
-            rows.append([bool(run.error), bool(run.holds), bool(run.tracking_breaks), *profits])
+            rows.append([bool(run.error), bool(run.plan.holds), bool(run.plan.tracking_breaks), *profits])
     return np.array(rows)
 
 

@@ -3,7 +3,7 @@
 ## dry-run stores plans, live also pushes them, paused only collects reports.
 mode: dry-run
 
-## Where the record is kept. Relative paths start at this file's folder.
+## The store's folder. Relative paths start at this file's folder.
 # state_dir: state
 
 ## Where reports come from and bids go.
@@ -127,6 +127,9 @@ mip:
 
 ## Fixes every random choice.
 # seed: 0
+
+## How many days' plans are kept for `explain`; null keeps them all.
+# keep_plans_days: 30
 
 ## For Prometheus.
 metrics:

@@ -9,17 +9,19 @@ import pandas as pd
 
 from shopbid.config.loader import parse_policy
 from shopbid.contracts.arrays import Floats, Ints
-from shopbid.contracts.columns import ECONOMIC_COLUMNS
+from shopbid.contracts.columns import ECONOMIC_COLUMNS, KEY_COLUMNS
 from shopbid.contracts.keys import as_text, identities, positions
 from shopbid.contracts.money import default_billable_unit_micros, to_micros
 from shopbid.contracts.record import History, Products
 from shopbid.errors import InputError
 from shopbid.planning.earnings import with_earnings
-from shopbid.planning.history import LEARNED_COLUMNS, assemble_history, has_traffic, sum_repeats
+from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic, sum_repeats
 from shopbid.planning.inputs import PlanInputs
+from shopbid.planning.moves import find_moves
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
 from shopbid.plugins import build_strategy, with_margin_sheet
+from shopbid.registry import Registry
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 
 
@@ -100,11 +102,14 @@ def _days_ago(frame: pd.DataFrame, name: str, today: date) -> Ints:
     return np.array([(today - _as_day(each, f"{name}.date")).days for each in dates], dtype=np.int32)[codes]
 
 
-def _product_rows(frame: pd.DataFrame, name: str, products: Products) -> Ints:
+def _product_rows(frame: pd.DataFrame, name: str, products: Products, registry: Registry) -> Ints:
     """Where only the frame or only the catalogue has placements, the item id alone must tell the product."""
     catalog_placed = (products.table["placement"] != "").any()
     if frame.empty or (catalog_placed and "placement" in frame):
-        return positions(frame, products.identity)
+        rows = positions(frame, products.identity)
+        if (rows < 0).any():
+            rows[rows < 0] = registry.numbers(frame[rows < 0])
+        return rows
     items = identities(products.table[["item_id"]]) if catalog_placed else products.identity
     if catalog_placed and not pd.Index(items).is_unique:
         raise InputError(
@@ -125,18 +130,30 @@ def _history(
         past = np.array([1, bid_age.max()])
     days = min(int(past.max(initial=0)), history_days)
     ages = np.arange(days, 0, -1)
-    day, product, metrics = _traffic(reports, age, products, days)
-    in_force, live = _bids_by_day(bids, bid_age, products, days)
+    registry = Registry(products.table[list(KEY_COLUMNS)])
+    reported, bid_on = (
+        _product_rows(frame, name, products, registry)
+        for frame, name in ((reports, "reports"), (bids, "bids"))
+    )
+    moves = find_moves(products, np.arange(len(products)), registry)
+    column = np.append(moves.columns(len(registry)), np.int32(-1))
+    rows = _traffic(reports, age, column[reported], days)
+    in_force, live = _bids_by_day(bids, bid_age, column[bid_on], len(moves.numbers), days)
+    covered = ages >= past.min(initial=days)
+    ordinary = steady = np.broadcast_to(covered[:, None], in_force.shape)
+    if len(moves.former):
+        rows, _ = moves.follow(rows, in_force, steady, ordinary := steady.copy())
     history = assemble_history(
         today - timedelta(days=days),
-        day,
-        product,
-        metrics,
-        covered=ages >= past.min(initial=days),
-        bids=in_force,
+        rows["day"],
+        rows["product"],
+        rows,
+        covered=covered,
+        bids=in_force[:, : len(products)],
+        ordinary=ordinary[:, : len(products)],
         maturity=maturity(ages, DEFAULT_LAG_CURVE),
     )
-    return history, live
+    return history, live[: len(products)]
 
 
 def _rows_by_day(age: Ints, days: int) -> Sequence[Ints]:
@@ -150,11 +167,7 @@ def _rows_by_day(age: Ints, days: int) -> Sequence[Ints]:
     return np.split(order, starts)[:-1]
 
 
-def _traffic(
-    reports: pd.DataFrame, age: Ints, products: Products, days: int
-) -> tuple[Ints, Ints, dict[str, Floats]]:
-    """The day, product and metrics of the history's rows."""
-    product = _product_rows(reports, "reports", products)
+def _traffic(reports: pd.DataFrame, age: Ints, product: Ints, days: int) -> Rows:
     columns = {name: reports[name].to_numpy() for name in LEARNED_COLUMNS}
     day, summed_product = np.empty((2, len(reports)), dtype=np.int32)
     summed, count = {name: np.empty(len(reports)) for name in LEARNED_COLUMNS}, 0
@@ -168,14 +181,17 @@ def _traffic(
         day[place], summed_product[place], count = index, distinct, place.stop
         for name, values in metrics.items():
             summed[name][place] = values
-    return day[:count], summed_product[:count], {name: values[:count] for name, values in summed.items()}
+    return {"day": day[:count], "product": summed_product[:count]} | {
+        name: summed[name][:count] for name in summed
+    }
 
 
-def _bids_by_day(bids: pd.DataFrame, age: Ints, products: Products, days: int) -> tuple[Floats, Floats]:
+def _bids_by_day(
+    bids: pd.DataFrame, age: Ints, product: Ints, count: int, days: int
+) -> tuple[Floats, Floats]:
     """The bids in force on each day before today, and now."""
-    product, amount = _product_rows(bids, "bids", products), bids["bid"].to_numpy()
-    in_force = np.empty((days + 1, len(products)), dtype=np.float32)
-    live = np.full(len(products), np.nan)
+    amount, live = bids["bid"].to_numpy(), np.full(count, np.nan)
+    in_force = np.empty((days + 1, count), dtype=np.float32)
     for day, rows in enumerate(_rows_by_day(age, days), start=-1):
         known = rows[product[rows] >= 0]
         live[product[known]] = np.where(amount[known] > 0, amount[known], np.nan)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
-from shopbid.errors import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_HELD, InputError
-
 _FOLLOW_UP_SECONDS = 12 * 3600
 
 
@@ -39,6 +37,12 @@ class Hold:
         return self.kind not in (HoldKind.TRACKING_BREAK, HoldKind.PROFIT_JUMP, HoldKind.BIDS_NOT_IN_FORCE)
 
 
+class RunKind(StrEnum):
+    CYCLE = "cycle"
+    ROLLBACK = "rollback"
+    RELEASE = "release"
+
+
 class Status(StrEnum):
     RUNNING = "running"
     DONE = "done"
@@ -52,6 +56,7 @@ class Status(StrEnum):
 
 PUSHED = (Status.DONE, Status.PARTLY_HELD)
 SUCCESSES = (*PUSHED, Status.DRY_RUN, Status.PAUSED)
+PUSH_OUTCOMES = ("applied", "rejected", "deferred", "unconfirmed")
 
 
 @dataclass(frozen=True)
@@ -84,31 +89,64 @@ class Lift:
     high: float | None = None
     """The 95% interval. All three are None while there is too little to go on."""
 
+
+@dataclass(frozen=True)
+class AccountSummary:
+    currency: str | None = None
+    api_end: date | None = None
+    newest_report: date | None = None
+    last_day: Totals | None = None
+    """The newest report's totals, as reported."""
+    usual_day: Totals | None = None
+    """The mean of the 14 reported days before it, with an allowance for late conversions."""
+    edit_count: int = 0
+    edits: tuple[Edit, ...] = ()
+    """The first few, soonest to expire first."""
+
+
+@dataclass(frozen=True)
+class PlanSummary:
+    strategy: str = ""
+    digest: str = ""
+    """Empty where no plan was stored."""
+    holds: tuple[Hold, ...] = ()
+    notes: tuple[str, ...] = ()
+    tracking_breaks: tuple[str, ...] = ()
+    """Those that reach into the last three reported days."""
+    lift: Lift | None = None
+    by_mip: dict[str, int] = field(default_factory=dict)
+    by_reason: dict[str, int] = field(default_factory=dict)
+    by_limit: dict[str, int] = field(default_factory=dict)
+    """How many bids each limit moved; `max_changes` is the backlog."""
+    multipliers: dict[str, float] = field(default_factory=dict)
+    forecast: Totals | None = None
+    """For the run's day, at the planned bids."""
+    managed_spend_share: float | None = None
+
     @property
-    def verdict(self) -> str:
-        if self.low is None or self.high is None or self.low <= 0 <= self.high:
-            return "too early to tell"
-        return "shopbid earns more" if self.low > 0 else "shopbid earns less"
-
-    def sentence(self, currency: str | None) -> str:
-        if self.estimate is None:
-            return (
-                f"It is too early to tell the profit lift: the holdout began on {self.since}, "
-                "and needs more days or more traffic."
-            )
-        amount = f"{self.estimate:+,.2f} {currency or ''}".strip()
-        return (
-            f"Profit lift against the holdout since {self.since}: {amount} a day "
-            f"(95% interval {self.low:+,.2f} to {self.high:+,.2f}): {self.verdict}."
-        )
+    def past_breaks(self) -> list[str]:
+        """Those that no hold speaks of."""
+        return [
+            found for found in self.tracking_breaks if not any(found in hold.message for hold in self.holds)
+        ]
 
 
-@dataclass
+@dataclass(frozen=True)
+class PushSummary:
+    planned: int = 0
+    applied: int = 0
+    rejected: int = 0
+    deferred: int = 0
+    unconfirmed: int = 0
+    """Changes whose fate the next cycle reads back from the platform."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Run:
     day: date
     started_at: float
-    kind: str = "cycle"
-    """Or `rollback` or `release`."""
+    kind: RunKind = RunKind.CYCLE
     id: int = 0
     """0 until it is stored."""
     status: Status = Status.RUNNING
@@ -120,86 +158,20 @@ class Run:
     config_digest: str = ""
     error: str = ""
     error_kind: str = ""
-    notes: list[str] = field(default_factory=list)
     stage_seconds: dict[str, float] = field(default_factory=dict)
-
-    currency: str | None = None
-    api_end: date | None = None
-    newest_report: date | None = None
-    last_day: Totals | None = None
-    """The newest report's totals, as reported."""
-    usual_day: Totals | None = None
-    """The mean of the 14 reported days before it, with an allowance for late conversions."""
-    edit_count: int = 0
-    edits: list[Edit] = field(default_factory=list)
-    """The first few, soonest to expire first."""
-    tracking_breaks: list[str] = field(default_factory=list)
-    """Those that reach into the last three reported days."""
-    lift: Lift | None = None
-
-    strategy: str = ""
-    plan_digest: str = ""
-    """Empty where no plan was made."""
-    holds: list[Hold] = field(default_factory=list)
-    by_mip: dict[str, int] = field(default_factory=dict)
-    by_reason: dict[str, int] = field(default_factory=dict)
-    by_limit: dict[str, int] = field(default_factory=dict)
-    """How many bids each limit moved; `max_changes` is the backlog."""
-    multipliers: dict[str, float] = field(default_factory=dict)
-    forecast: Totals | None = None
-    """For the run's day, at the planned bids."""
-    managed_spend_share: float | None = None
-
-    planned: int = 0
-    applied: int = 0
-    rejected: int = 0
-    deferred: int = 0
-    unconfirmed: int = 0
-    """Changes whose fate the next cycle reads back from the platform."""
+    account: AccountSummary = AccountSummary()
+    plan: PlanSummary = field(default_factory=PlanSummary)
+    push: PushSummary = PushSummary()
 
     @property
     def succeeded(self) -> bool:
         return self.status in SUCCESSES
 
     @property
-    def past_breaks(self) -> list[str]:
-        """Those that no hold speaks of."""
-        return [
-            found for found in self.tracking_breaks if not any(found in hold.message for hold in self.holds)
-        ]
-
-    @property
     def pushed_status(self) -> Status:
-        return Status.PARTLY_HELD if self.holds else Status.DONE
+        return Status.PARTLY_HELD if self.plan.holds else Status.DONE
 
     @property
     def day_for_follow_ups(self) -> date | None:
         """A command given soon after `run --once --date` belongs to that day, and any other to the clock's."""
         return self.day if self.dated and time.time() - self.started_at < _FOLLOW_UP_SECONDS else None
-
-    @property
-    def exit_code(self) -> int:
-        if self.status == Status.FAILED:
-            return EXIT_BAD_INPUT if self.error_kind == InputError.kind else EXIT_FAILED
-        return EXIT_HELD if self.holds else 0
-
-    @property
-    def summary(self) -> str:
-        """One sentence on what happened."""
-        if self.status == Status.FAILED:
-            return self.error
-        if self.status == Status.HELD:
-            return f"held, so no bid changed: {'; '.join(hold.message for hold in self.holds)}"
-        if self.repeated:
-            return "; ".join(
-                ["nothing new since this run, so no bid changed", *(hold.message for hold in self.holds)]
-            )
-        if self.status == Status.PAUSED:
-            return "reports collected; bidding is paused"
-        if self.status == Status.DRY_RUN:
-            outcome = f"{self.planned:,} bids would change; nothing was pushed"
-        else:
-            others = {"rejected": self.rejected, "deferred": self.deferred, "unconfirmed": self.unconfirmed}
-            counts = [f"{count:,} {name}" for name, count in others.items() if count]
-            outcome = ", ".join([f"{self.applied:,} bids changed", *counts])
-        return "; ".join([outcome, *(hold.message for hold in self.holds), *self.notes])

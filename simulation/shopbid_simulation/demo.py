@@ -46,7 +46,7 @@ def _measured(day: RehearsedDay) -> dict[str, Any]:
     truth = shop.truth(run.day)
     return {
         "date": run.day.isoformat(),
-        "bids_changed": run.applied,
+        "bids_changed": run.push.applied,
         "cost": truth.at(day.bids).cost.sum(),
         "profit": truth.profit(day.bids).sum(),
         "old_profit": truth.profit(shop.old_bids).sum(),

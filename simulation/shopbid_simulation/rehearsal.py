@@ -10,8 +10,8 @@ import yaml
 
 from shopbid.config.loader import ConfigFile, load_config
 from shopbid.contracts.arrays import Floats
+from shopbid.cycle.preview import previewing
 from shopbid.cycle.run import run_cycle
-from shopbid.cycle.session import open_session
 from shopbid.runs import Run
 from shopbid_adapters.mock.adapter import MockAdapter
 from shopbid_adapters.mock.shop import Shop
@@ -33,9 +33,9 @@ def live_mock_config(folder: Path, shop_options: Mapping[str, Any], **sections: 
 
 
 def rehearse(config_file: ConfigFile, first_day: date, days: int) -> Iterator[RehearsedDay]:
-    with open_session(config_file) as session:
-        platform = session.adapter
-    assert isinstance(platform, MockAdapter)
+    with previewing(config_file) as (_, platform):
+        mock = platform.adapter
+    assert isinstance(mock, MockAdapter)
     for today in (first_day + timedelta(days=offset) for offset in range(days)):
         run = run_cycle(config_file, today)
-        yield RehearsedDay(run, platform.shop(today), platform.bids_on(today, today))
+        yield RehearsedDay(run, mock.shop(today), mock.bids_on(today, today))

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shopbid.cli.conclusion import exit_code
 from shopbid.contracts.adapter import PushStatus
 from shopbid.errors import PlatformError
 from shopbid.runs import Status
 from shopbid.store.ledger import Setter
-from shopbid.store.record import open_store
+from shopbid.store.store import read_store
 from tests.core.scripted import ITEMS, day
 
 
@@ -17,8 +18,8 @@ class Killed(BaseException):
 
 
 def recorded(stage, offset):
-    with open_store(stage.folder / "state") as store:
-        return store.ledger.latest(day(offset))
+    with read_store(stage.folder / "state") as store:
+        return store.bids.latest(day(offset))
 
 
 def seen_bids(stage, days):
@@ -51,16 +52,16 @@ def test_a_dry_run_stores_its_plan_and_its_bids_are_never_in_force(stage):
     stage.configure(mode="dry-run")
     run = stage.run()
     stage.run(1)
-    assert (run.status, run.planned, stage.pushed) == (Status.DRY_RUN, 3, [])
+    assert (run.status, run.push.planned, stage.pushed) == (Status.DRY_RUN, 3, [])
     assert seen_bids(stage, 1) == [[0.3] * 3]
-    with open_store(stage.folder / "state") as store:
+    with read_store(stage.folder / "state") as store:
         assert store.plans.read(run.id)["bid"].tolist() == [0.39] * 3
 
 
 def test_paused_mode_collects_reports_and_makes_no_plan(stage):
     stage.configure(mode="paused")
     run = stage.run()
-    assert (run.status, run.newest_report, stage.records) == (Status.PAUSED, day(-1), [])
+    assert (run.status, run.account.newest_report, stage.records) == (Status.PAUSED, day(-1), [])
 
 
 def test_restated_days_are_replaced_and_each_pull_keeps_its_totals(stage):
@@ -73,7 +74,7 @@ def test_restated_days_are_replaced_and_each_pull_keeps_its_totals(stage):
     assert history.per_day(history.rows.conversions)[-3:].tolist() == [3, 6, 3]
     assert history.per_day(history.rows.clicks)[-3:].tolist() == [60, 40, 60]
     assert stage.pulls[-1] == (day(-5), day(0))
-    with open_store(stage.folder / "state") as store:
+    with read_store(stage.folder / "state") as store:
         totals = store.database.query("SELECT conversions FROM pulled_totals WHERE day = ?", str(day(-1)))
     assert totals == [(3,), (6,)]
 
@@ -117,7 +118,7 @@ def test_a_persons_edit_is_recorded_and_left_alone_for_seven_days(stage):
     for offset in range(1, 8):
         run = stage.run(offset)
         assert stage.bids["17"] == 0.10
-    assert [(edit.item_id, edit.expires) for edit in run.edits] == [("17", day(8))]
+    assert [(edit.item_id, edit.expires) for edit in run.account.edits] == [("17", day(8))]
     assert recorded(stage, 7).set_by[2] == Setter.PERSON
     assert not stage.records[-1].history.ordinary[-7, 2]
     stage.run(8)
@@ -129,7 +130,7 @@ def test_a_changed_group_bid_is_no_edit(stage):
     stage.live_columns = {"own": False}
     stage.run()
     stage.bids["17"] = 0.10
-    assert stage.run(1).edit_count == 0
+    assert stage.run(1).account.edit_count == 0
 
 
 def test_a_blocked_product_is_never_pushed_even_above_the_cap(stage):
@@ -137,14 +138,14 @@ def test_a_blocked_product_is_never_pushed_even_above_the_cap(stage):
     stage.bids |= {"0017": 0, "17": 9.0}
     run = stage.run()
     assert stage.pushed == ["A-1"]
-    assert run.by_reason == {"scripted": 1, "excluded": 1, "no-own-leaf": 1}
+    assert run.plan.by_reason == {"scripted": 1, "excluded": 1, "no-own-leaf": 1}
 
 
 def test_a_rejected_bid_was_never_in_force(stage):
     stage.on_change = lambda change: change.item_id == "17" and PushStatus.REJECTED
     run = stage.run()
     stage.run(1)
-    assert (run.applied, run.rejected) == (2, 1)
+    assert (run.push.applied, run.push.rejected) == (2, 1)
     assert seen_bids(stage, 1) == [[0.39, 0.39, 0.3]]
 
 
@@ -153,7 +154,7 @@ def test_a_bid_that_was_never_uploaded_is_struck_from_the_record(stage):
     stage.run(1)
     stage.bids["17"] = 0.30
     stage.live_columns = {"unchanged_since": pd.to_datetime([None, None, day(0)])}
-    assert stage.run(2).edit_count == 0
+    assert stage.run(2).account.edit_count == 0
     assert seen_bids(stage, 2) == [[0.39, 0.39, 0.3], [0.5, 0.5, 0.3]]
 
 
@@ -181,22 +182,22 @@ def test_a_change_applied_without_an_answer_is_ours_and_is_not_stepped_twice(sta
     else:
         assert stage.run().error == "timed out"
     stage.account, stage.on_change = account, None
-    assert stage.run(restart_offset).edit_count == 0
+    assert stage.run(restart_offset).account.edit_count == 0
     assert list(stage.bids.values()) == [[0.39] * 3, [0.5, 0.39, 0.39]][restart_offset]
-    assert recorded(stage, 0).bid_micros[0] == 390_000
+    assert recorded(stage, 0).micros[0] == 390_000
 
 
 def test_a_stop_ends_the_push_after_the_batch_in_flight(stage):
     run = stage.run(should_stop=lambda: len(stage.pushed) == 1)
-    assert (run.status, run.applied, run.exit_code) == (Status.INTERRUPTED, 1, 0)
-    assert stage.run().applied == 2
+    assert (run.status, run.push.applied, exit_code(run)) == (Status.INTERRUPTED, 1, 0)
+    assert stage.run().push.applied == 2
     assert stage.bids == dict.fromkeys(ITEMS, 0.39)
 
 
 def test_the_platforms_quota_goes_to_the_most_valuable_change(stage):
     stage.account = replace(stage.account, changes_allowed=1)
     stage.target = np.array([0.4, 1.5, 0.5])
-    assert stage.run().by_limit["max_changes"] == 2
+    assert stage.run().plan.by_limit["max_changes"] == 2
     assert stage.pushed == ["0017"]
 
 
@@ -218,8 +219,8 @@ def scribbling(record):
 def test_a_broken_strategy_fails_the_run_and_changes_no_bid(stage, target):
     stage.target = target
     run = stage.run()
-    assert (run.status, run.error_kind, run.exit_code, stage.pushed) == (Status.FAILED, "strategy", 1, [])
-    with open_store(stage.folder / "state") as store:
+    assert (run.status, run.error_kind, exit_code(run), stage.pushed) == (Status.FAILED, "strategy", 1, [])
+    with read_store(stage.folder / "state") as store:
         assert store.runs.last_cycle().error == run.error
 
 
@@ -255,5 +256,5 @@ def test_an_edit_between_two_cycles_of_a_day_spoils_that_day_only(stage):
 def test_a_bid_that_went_missing_still_limits_the_step_and_a_zero_is_an_edit(stage):
     stage.run()
     stage.bids = {"17": 0}
-    assert stage.run(1).edit_count == 1
+    assert stage.run(1).account.edit_count == 1
     assert stage.bids == {"A-1": 0.5, "0017": 0.5, "17": 0}

@@ -24,7 +24,7 @@ def test_a_rollback_is_previewed_then_recorded_and_stays_until_resumed(stage, cl
     assert stage.run(3).status == Status.PAUSED
 
     cli("resume")
-    assert stage.run(3).edit_count == 0
+    assert stage.run(3).account.edit_count == 0
     assert stage.bids["17"] == 0.5
     assert stage.records[-1].history.bids[-1, 0] == pd.Series([0.39], dtype="float32")[0]
 

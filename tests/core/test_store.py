@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 
 from shopbid.config.loader import load_config
-from shopbid.config.models import Limits
-from shopbid.cycle.reading import stored_situation
+from shopbid.cycle.preview import preview_inputs, previewing
 from shopbid.cycle.run import run_cycle
-from shopbid.cycle.session import open_session
 from shopbid.errors import StoreError
 from shopbid.runs import Status
-from shopbid.store.backup import back_up
-from shopbid.store.database import Database, locked
+from shopbid.store.access import reading
+from shopbid.store.backup import Pace, back_up
+from shopbid.store.locks import cycle_lock
 from tests.core.scripted import day
 
 
@@ -52,8 +51,8 @@ def test_a_missing_file_is_not_taken_for_a_fresh_start(stage, state, name):
 def test_a_state_folder_that_cannot_be_entered_is_not_taken_for_an_empty_one(tmp_path):
     # Permissions would not stop root, but a link to itself does.
     (state := tmp_path / "state").symlink_to(state)
-    with pytest.raises(StoreError, match="cannot use"):
-        Database(state)
+    with pytest.raises(StoreError, match="cannot use"), reading(state):
+        pass
 
 
 def test_a_damaged_report_that_is_pulled_again_heals(stage, state):
@@ -74,8 +73,8 @@ def test_another_accounts_state_is_refused(stage, state, change):
 
 
 def test_two_cycles_never_run_at_once(stage, state, monkeypatch):
-    monkeypatch.setattr("shopbid.cycle.session.LOCK_WAIT_SECONDS", 0)
-    with locked(state, 0):
+    monkeypatch.setattr("shopbid.store.locks.WAIT_SECONDS", 0)
+    with cycle_lock(state, 0):
         assert failed_untouched(stage, stage.run(1), "another shopbid")
 
 
@@ -86,7 +85,7 @@ def test_a_cycle_cannot_go_back_in_time(stage, state):
 @pytest.fixture
 def run_by_the_clock(stage, monkeypatch):
     def run(today):
-        monkeypatch.setattr("shopbid.cycle.session.Session.today", lambda *_: today)
+        monkeypatch.setattr("shopbid.cycle.connect.Platform.today", lambda *_: today)
         return run_cycle(load_config(stage.path))
 
     return run
@@ -104,7 +103,11 @@ def test_a_backup_restores_to_the_same_next_plan(stage, state, cli):
     shutil.rmtree(state)
     (stage.folder / "copy").rename(state)
     run = stage.run(1)
-    assert (run.id, run.edit_count, stage.records[-1].history.bids[-1, 0]) == (2, 0, pytest.approx(0.39))
+    assert (run.id, run.account.edit_count, stage.records[-1].history.bids[-1, 0]) == (
+        2,
+        0,
+        pytest.approx(0.39),
+    )
 
 
 class Killed(BaseException):
@@ -115,9 +118,9 @@ def kill(*_):
     raise Killed
 
 
-def restore_after(stage, state, offsets, **options):
+def restore_after(stage, state, offsets, max_step=0.3):
     """Back up, run on these days, and lose all that was recorded since the backup."""
-    back_up(state, stage.folder / "copy", **options)
+    back_up(state, stage.folder / "copy", Pace(max_step, edit_days=7))
     for offset in offsets:
         stage.run(offset)
     shutil.rmtree(state)
@@ -125,13 +128,13 @@ def restore_after(stage, state, offsets, **options):
 
 
 def edited(run):
-    return {edit.item_id for edit in run.edits}
+    return {edit.item_id for edit in run.account.edits}
 
 
 def test_bids_pushed_after_the_backup_are_stepped_on_from_and_teach_nothing(stage, state):
     restore_after(stage, state, [1, 2])
     assert stage.bids["17"] == 0.65
-    assert stage.run(3).edit_count == 0
+    assert stage.run(3).account.edit_count == 0
     assert stage.bids["17"] == 0.84
     assert not stage.records[-1].history.ordinary[-3:].any()
 
@@ -153,7 +156,7 @@ def test_a_change_beyond_shopbids_steps_is_an_edit_after_a_restore_too(stage, st
 def test_a_backup_remembers_how_far_shopbid_may_step(stage, state, max_step):
     stage.target = 2.0
     stage.configure({"max_step": max_step})
-    restore_after(stage, state, [1], limits=Limits(max_step=max_step))
+    restore_after(stage, state, [1], max_step)
     stage.bids["17"] = 0
     assert edited(stage.run(2)) == {"17"}
 
@@ -169,44 +172,34 @@ def test_a_bid_that_shopbid_was_leaving_alone_is_still_a_persons_after_a_restore
 def test_only_the_first_stored_look_after_a_restore_is_lenient(stage, state, cli):
     restore_after(stage, state, [1])
     assert [cli(command, "--date", day(2))[0] for command in ("plan", "check")] == [0, 0]
-    with open_session(load_config(stage.path)) as session:
-        assert set(stored_situation(session, day(2)).blocked) == {""}
-    assert stage.run(2).edit_count == 0
+    with previewing(config_file := load_config(stage.path)) as (store, platform):
+        assert set(preview_inputs(store, config_file.config, platform, day(2)).blocked) == {""}
+    assert stage.run(2).account.edit_count == 0
     stage.bids["17"] += 0.01
     assert edited(stage.run(3)) == {"17"}
 
 
 def test_a_backup_leaves_the_state_itself_strict(stage, state):
-    back_up(state, stage.folder / "copy")
+    back_up(state, stage.folder / "copy", Pace(0.3, edit_days=7))
     stage.bids["17"] = 0.40
     assert edited(stage.run(1)) == {"17"}
 
 
-@pytest.mark.parametrize("step", ["save_table", "Ledger._expect"])
+@pytest.mark.parametrize("step", ["store.ledger.save_table", "cycle.commit.forget_backup"])
 def test_a_kill_while_the_first_page_after_a_restore_is_saved_does_no_harm(stage, state, monkeypatch, step):
     restore_after(stage, state, [1])
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(f"shopbid.store.ledger.{step}", kill)
+        patch.setattr(f"shopbid.{step}", kill)
         stage.run(2)
-    assert (stage.run(2).edit_count, stage.bids["17"]) == (0, 0.65)
+    assert (stage.run(2).account.edit_count, stage.bids["17"]) == (0, 0.65)
 
 
-def keep_only_the_newest_page_fact(state, newest):
-    """As in a state that was written before the pages were listed."""
-    with closing(Database(state)) as database:
-        database.set_fact("pages", None)
-        database.set_fact("newest_page", newest)
-
-
-@pytest.mark.parametrize("listed", [True, False])
 @pytest.mark.parametrize("mode", ["live", "dry-run"])
 @pytest.mark.parametrize("lost", [0, 2, 3])
-def test_any_missing_page_fails_the_run_until_it_is_back(stage, state, listed, mode, lost):
+def test_any_missing_page_fails_the_run_until_it_is_back(stage, state, mode, lost):
     stage.configure(mode=mode)
     stage.run(2)
     stage.run(3)
-    if not listed:
-        keep_only_the_newest_page_fact(state, day(3))
     page, bids = state / "bids" / f"{day(lost)}.parquet", dict(stage.bids)
     aside = page.rename(stage.folder / "aside")
     for run in (stage.run(4), stage.run(5)):
@@ -214,20 +207,6 @@ def test_any_missing_page_fails_the_run_until_it_is_back(stage, state, listed, m
         assert f"{page} is missing; restore" in run.error
     aside.rename(page)
     assert stage.run(5).succeeded
-
-
-def test_a_state_without_a_list_of_pages_misses_none_that_it_never_had_or_forgot(
-    stage, state, run_by_the_clock
-):
-    stage.configure(mode="dry-run")
-    assert run_by_the_clock(day(3)).succeeded
-    assert run_by_the_clock(day(1)).succeeded
-    stage.account, account = replace(stage.account, identity="scripted:2"), stage.account
-    assert not run_by_the_clock(day(2)).succeeded
-    stage.account = account
-    assert run_by_the_clock(day(4)).succeeded
-    keep_only_the_newest_page_fact(state, day(4))
-    assert run_by_the_clock(day(5)).succeeded
 
 
 def test_a_kill_while_pages_are_forgotten_loses_track_of_none(stage, state, run_by_the_clock, monkeypatch):

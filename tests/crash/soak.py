@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import ExitStack
 
 from shopbid.cli.main import main
-from shopbid.store.runs import open_run_log
+from shopbid.store.store import read_store
 from shopbid_adapters.google_ads.version import API_VERSION
 
 # Children start from a process that has done the imports, so that a kill lands in the cycle and not in them.
@@ -74,7 +74,7 @@ def soak(world_type, folder, disturb, count, seed):
             if disturb(disturbed, generator, usual_seconds):
                 stages[_stage_reached(disturbed, before, calm.platform_bids())] += 1
             assert run_once(disturbed)[0] == 0
-            assert disturbed.recorded("bid_micros") == disturbed.platform_bids() == calm.platform_bids()
+            assert disturbed.recorded("micros") == disturbed.platform_bids() == calm.platform_bids()
             assert disturbed.recorded("set_by") == calm.recorded("set_by")
             if stages.total() == count:
                 return stages
@@ -87,15 +87,15 @@ def _stage_reached(world, before, wanted):
     """Also checks that each bid on the platform is in the record already, as confirmed or as pending."""
     live, confirmed, pending = (
         world.platform_bids(),
-        world.recorded("bid_micros"),
+        world.recorded("micros"),
         world.recorded("pending_micros"),
     )
     changed = {key: bid for key, bid in live.items() if bid != before.get(key)}
     assert all(
         bid == wanted[key] and bid in (confirmed.get(key), pending.get(key)) for key, bid in changed.items()
     )
-    with open_run_log(world.folder / "state") as runs:
-        planned = any(run.day == world.today for run in runs.recent(1))
+    with read_store(world.folder / "state") as store:
+        planned = any(run.day == world.today for run in store.runs.recent(1))
     return (
         "during the push"
         if pending

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pandas as pd
 import yaml
 
-from shopbid.store.record import open_store
+from shopbid.store.store import read_store
 from shopbid_adapters.mock.generator import generate_shop
 from shopbid_adapters.mock.kinds import ShopOptions
 from tests.google_ads.fake.driver import ShopDriver
@@ -23,9 +23,9 @@ class World:
 
     def recorded(self, column):
         """One column of the store's newest page, by placement and item id."""
-        with open_store(self.folder / "state") as store:
-            keys = store.registry.keys
-            values = getattr(store.ledger.latest(self.today, len(keys)), column).tolist()
+        with read_store(self.folder / "state") as store:
+            keys = store.bids.registry().keys
+            values = getattr(store.bids.latest(self.today, len(keys)), column).tolist()
         named = zip(keys["placement"], keys["item_id"].str.lower(), values, strict=True)
         return {(placement, item): value for placement, item, value in named if value > 0}
 

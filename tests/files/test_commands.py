@@ -7,9 +7,8 @@ from typer.testing import CliRunner
 
 from shopbid.cli.main import build_app
 from shopbid.config.loader import load_config
-from shopbid.cycle.reading import stored_situation
+from shopbid.cycle.preview import preview_inputs, previewing
 from shopbid.cycle.run import run_cycle
-from shopbid.cycle.session import open_session
 from shopbid.runs import Status
 from tests.files.shop import HEADER, TODAY, sample
 from tests.files.test_bids import export, table
@@ -60,17 +59,17 @@ def test_a_poor_match_holds_the_plan(shop):
 def test_a_bid_that_was_never_uploaded_is_struck_from_the_record(shop):
     shop.write("export.csv", export({"shopify_nl_730_41": "1.50"}), "2026-03-01")
     config = load_config(configured(shop, editor_export="export.csv"))
-    assert run_cycle(config, TODAY).applied == 1
+    assert run_cycle(config, TODAY).push.applied == 1
 
     def bid_on_that_day():
-        with open_session(config) as session:
-            inputs = stored_situation(session, TODAY.replace(day=5))
+        with previewing(config) as (store, platform):
+            inputs = preview_inputs(store, config.config, platform, TODAY.replace(day=5))
         return inputs.history.bids[inputs.history.day_index(TODAY), 0]
 
     assert bid_on_that_day() < 1.5
     shop.write("export.csv", export({"shopify_nl_730_41": "1.50"}), "2026-03-05")
     assert bid_on_that_day() == 1.5
-    assert run_cycle(config, TODAY.replace(day=5)).applied == 1
+    assert run_cycle(config, TODAY.replace(day=5)).push.applied == 1
 
 
 @pytest.mark.parametrize("cell", ["", "0"])
@@ -83,7 +82,7 @@ def test_a_bid_that_a_person_takes_out_stays_out_for_a_week(shop, cell):
     shop.write("feed", "id,price\n17,50\n0017,50\n")
 
     def items_with_bids_on(day):
-        assert run_cycle(config, TODAY.replace(day=day)).applied
+        assert run_cycle(config, TODAY.replace(day=day)).push.applied
         return {item for item, _ in table(shop, "bids.csv")[1:]}
 
     assert items_with_bids_on(4) == {"17", "0017"}

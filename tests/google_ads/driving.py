@@ -7,8 +7,8 @@ import pandas as pd
 from shopbid.config.loader import load_config
 from shopbid.contracts.adapter import AdapterContext
 from shopbid.cycle.run import run_cycle
-from shopbid.cycle.session import open_session
 from shopbid.plugins import plugin_options
+from shopbid.store.store import read_store
 from shopbid_adapters.google_ads.adapter import GoogleAdsAdapter
 
 TODAY = date(2026, 3, 2)
@@ -64,8 +64,8 @@ def cycle(config_path, day):
 
 def stored_bids(config_path, day):
     """The store's bids in force, keyed as the fake's are, without asking the server."""
-    with open_session(load_config(config_path)) as session:
-        keys = session.store.registry.keys
-        micros = session.store.ledger.latest(day, len(keys)).bid_micros.tolist()
+    with read_store(load_config(config_path).config.state_dir) as store:
+        keys = store.bids.registry().keys
+        micros = store.bids.latest(day, len(keys)).micros.tolist()
     named = zip(keys["placement"], keys["item_id"].str.lower(), micros, strict=True)
     return {(placement, item): bid for placement, item, bid in named if bid}

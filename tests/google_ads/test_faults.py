@@ -7,6 +7,7 @@ import pytest
 import stamina
 
 from shopbid.errors import PlatformError
+from shopbid.run_wording import run_summary
 from shopbid.runs import Status
 from tests.google_ads.driving import CENT, TODAY, changes_for, connect, cycle, outcomes, push, stored_bids
 from tests.google_ads.fake import wire
@@ -40,7 +41,9 @@ def test_a_stream_cut_midway_is_read_again_from_its_start(fake, shop, run_day):
     run = run_day()
     assert run.status == Status.DONE
     assert [query.resource for query in fake.queries].count("shopping_performance_view") == 2
-    assert run.last_day.clicks == sum(row[4] for row in fake.account.traffic[run.newest_report])
+    assert run.account.last_day.clicks == sum(
+        row[4] for row in fake.account.traffic[run.account.newest_report]
+    )
 
 
 def test_a_stream_that_keeps_breaking_changes_no_bid(fake, shop, run_day):
@@ -56,35 +59,35 @@ def test_a_stream_that_keeps_breaking_changes_no_bid(fake, shop, run_day):
 def test_a_mutate_that_is_applied_and_then_times_out_is_read_back(fake, run_day):
     fake.after_mutate = on_call(1, never_answer)
     run = run_day(timeout_seconds=4)
-    assert (run.status, run.applied) == (Status.DONE, run.planned)
-    assert sum(len(request.operations) for request in fake.mutates) == run.planned + 3
+    assert (run.status, run.push.applied) == (Status.DONE, run.push.planned)
+    assert sum(len(request.operations) for request in fake.mutates) == run.push.planned + 3
 
 
 def test_a_rejected_operation_is_dropped_and_the_rest_resent(fake, shop, run_day):
     fake.refused_items = set(list(shop.group.bids())[::20])
     run = run_day()
-    assert 0 < run.rejected <= 3
-    assert (run.status, run.applied) == (Status.DONE, run.planned - run.rejected)
-    assert "BID_TOO_BIG" in run.notes
+    assert 0 < run.push.rejected <= 3
+    assert (run.status, run.push.applied) == (Status.DONE, run.push.planned - run.push.rejected)
+    assert "BID_TOO_BIG" in run.plan.notes
 
 
 def test_googles_quota_running_out_mid_push_defers_the_rest(fake, run_day):
     fake.after_mutate = on_call(1, lambda *_: setattr(fake, "quota", fake.operations + 5))
     run = run_day()
-    assert (run.applied, run.deferred) == (17, run.planned - 17)
-    assert "lower adapter.daily_operations" in run.summary
+    assert (run.push.applied, run.push.deferred) == (17, run.push.planned - 17)
+    assert "lower adapter.daily_operations" in run_summary(run)
 
 
 def test_a_concurrent_modification_is_tried_again(fake, run_day):
     fake.before_mutate = on_call(2, raising(wire.concurrent_modification()))
     run = run_day()
-    assert (run.status, run.applied) == (Status.DONE, run.planned)
+    assert (run.status, run.push.applied) == (Status.DONE, run.push.planned)
 
 
 def test_a_token_dying_mid_push_is_reported_and_not_retried(fake, shop, run_day):
     fake.after_mutate = on_call(1, lambda *_: setattr(fake, "token_alive", False))
     run = run_day()
-    assert (run.status, run.error_kind, run.applied) == (Status.FAILED, "credentials", 17)
+    assert (run.status, run.error_kind, run.push.applied) == (Status.FAILED, "credentials", 17)
     assert "no longer accepts the refresh token" in run.error
     fake.token_requests = 0
     assert run_day().error_kind == "credentials"
@@ -105,7 +108,7 @@ def test_a_persons_edit_between_read_and_push_stands(fake, shop, run_day):
     second_read = on_call(2, edit)
     fake.before_search = lambda query: query.reads_trees and second_read()
     run = run_day()
-    assert run.applied and run.deferred
+    assert run.push.applied and run.push.deferred
     assert {shop.group.criteria[node.id].bid for node in leaves[::2]} == {333 * CENT}
 
 
@@ -113,7 +116,7 @@ def test_a_day_under_another_bidding_strategy_has_no_bid_in_force(fake, shop, ru
     run_day()
     shop.play_day()
     shop.group.campaign.strategy = "TARGET_ROAS"
-    assert run_day().by_reason == {"not-manual-cpc": 60}
+    assert run_day().plan.by_reason == {"not-manual-cpc": 60}
 
 
 def test_an_outcome_that_stays_unclear_is_not_claimed(fake, tmp_path):

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from shopbid.cli.conclusion import exit_code
+from shopbid.run_wording import run_summary
 from shopbid.runs import Status
 from tests.core.scripted import ITEMS, day, steady_reports
 from tests.core.test_holds import kinds
@@ -27,12 +29,12 @@ def test_a_break_is_held_past_the_end_of_the_history_until_it_is_approved(busy, 
     busy.reports.loc[from_day(busy, 0), ["conversions", "conversion_value"]] *= 0.2
     for offset in (0, 3, 25, 50):
         run = busy.run(offset)
-    assert (run.status, run.exit_code, kinds(run)) == (Status.PARTLY_HELD, 3, ["tracking-break"])
-    assert "place a test order" in run.summary
+    assert (run.status, exit_code(run), kinds(run)) == (Status.PARTLY_HELD, 3, ["tracking-break"])
+    assert "place a test order" in run_summary(run)
     history = busy.records[-1].history
     assert history.rows.conversions[history.rows.trusted].min() == 10
     assert cli("approve")[0] == 0
-    assert busy.run(51).holds == []
+    assert busy.run(51).plan.holds == ()
     assert busy.records[-1].history.rows.trusted[-1]
 
 
@@ -41,7 +43,7 @@ def test_bids_stay_at_the_merchants_level_while_a_fall_may_be_real(busy):
     busy.target = np.array([0.6, 0.45, 0.3])
     for offset in (0, 10, 11, 12):
         run = busy.run(offset)
-    assert "tracking_break" in run.by_limit
+    assert "tracking_break" in run.plan.by_limit
     # The level is scaled by two thirds, so the targets' proportions are trusted by as much.
     expected = 0.3 * (busy.target / busy.target.mean()) ** (2 / 3)
     assert list(busy.bids.values()) == pytest.approx(expected, abs=0.011)
@@ -67,7 +69,7 @@ def test_whatever_the_tag_sends_a_sale_earns_the_margin_of_the_net_price(stage, 
     stage.catalog["price"], stage.reports["conversion_value"] = 60.5, value
     stage.configure(economics={"margin": "25%", "vat_rate": "21%", "conversion_value": sent})
     run, record = stage.run(), stage.records[-1]
-    assert (run.holds, run.last_day.profit) == ([], pytest.approx(3 * (12.5 - 4)))
+    assert (run.plan.holds, run.account.last_day.profit) == ((), pytest.approx(3 * (12.5 - 4)))
     assert record.products.sale_profit == pytest.approx(12.5)
     assert record.history.rows.conversion_value == pytest.approx(60.5)
 
@@ -76,15 +78,15 @@ def test_a_pull_that_lost_clicks_is_not_stored_unless_it_is_approved(stage, cli)
     stage.run()
     stage.reports = stage.reports[stage.reports["item_id"] != "17"]
     run = stage.run(1)
-    assert (run.status, kinds(run), run.last_day.clicks) == (Status.HELD, ["reports-partial"], 60)
+    assert (run.status, kinds(run), run.account.last_day.clicks) == (Status.HELD, ["reports-partial"], 60)
     assert cli("approve")[0] == 0
     run = stage.run(2)
-    assert (run.holds, run.last_day.clicks) == ([], 40)
+    assert (run.plan.holds, run.account.last_day.clicks) == ((), 40)
 
 
 def test_a_day_ages_only_until_it_was_last_read(stage):
     stage.read_on = {day(-ago): day(1 - ago) for ago in range(1, 9)}
-    assert "reach back 30 days" in stage.run().summary
+    assert "reach back 30 days" in run_summary(stage.run())
     assert stage.records[-1].history.maturity[-8:] == pytest.approx(0.7)
 
 
@@ -92,7 +94,7 @@ def test_an_approval_does_not_cover_another_products_jump(stage, cli):
     stage.catalog = pd.DataFrame({"item_id": [*ITEMS, *map(str, range(20, 32))], "price": 50.0})
     stage.run()
     stage.catalog.loc[[0, *range(3, 8)], "price"] = [200.0, *[9000.0] * 5]
-    shown = stage.run(1).holds[0].message
+    shown = stage.run(1).plan.holds[0].message
     stage.catalog.loc[[0, 2], "price"] = [50.0, 5000.0]
     code, printed = cli("approve")
     assert shown in printed, "the message cannot tell the two apart"
@@ -117,7 +119,7 @@ def test_a_run_with_raises_held_is_not_shown_as_done(stage, cli):
 
 def test_without_known_bids_steps_and_rollback_use_what_the_cpc_implies(stage, cli):
     stage.account, stage.bids = replace(stage.account, offline=True), {}
-    assert "write them into bids.csv" in stage.run().summary
+    assert "write them into bids.csv" in run_summary(stage.run())
     # A click cost 0.20, so the bid was 0.22 or so.
     assert stage.bids == dict.fromkeys(ITEMS, 0.28)
     assert "3 of them are estimates" in cli("rollback", "--yes")[1]
@@ -144,7 +146,7 @@ def test_a_tag_that_is_installed_after_an_approval_is_believed(busy, cli):
     busy.reports.loc[~from_day(busy, 1), ["conversions", "conversion_value"]] = 0.0
     busy.run()
     cli("approve")
-    assert busy.run(4).holds == []
+    assert busy.run(4).plan.holds == ()
     assert busy.records[-1].history.rows.trusted.sum() == 3 * 3
 
 
@@ -167,7 +169,7 @@ def test_partial_downloads_stay_held_after_they_have_passed_the_stored_days(stag
     stage.first_report = day(10)
     assert kinds(stage.run(20)) == ["reports-partial"]
     stage.reports = whole
-    assert stage.run(21).holds == []
+    assert stage.run(21).plan.holds == ()
 
 
 def test_an_approval_survives_figures_that_move(busy, cli):
@@ -184,7 +186,7 @@ def test_odd_prices_are_asked_about_once(stage, cli, prices):
     stage.catalog["price"] = prices
     assert kinds(stage.run(1)) == ["profit-jump"]
     cli("approve")
-    assert stage.run(2).holds == []
+    assert stage.run(2).plan.holds == ()
 
 
 def test_bids_that_are_supplied_after_a_dry_run_replace_the_estimates(stage):
@@ -194,4 +196,4 @@ def test_bids_that_are_supplied_after_a_dry_run_replace_the_estimates(stage):
     stage.bids = dict.fromkeys(ITEMS, 0.6)
     for offset in (1, 8):
         run = stage.run(offset)
-    assert (run.holds, run.notes, list(stage.records[-1].first_bids)) == ([], [], [0.6] * 3)
+    assert (run.plan.holds, run.plan.notes, list(stage.records[-1].first_bids)) == ((), (), [0.6] * 3)

@@ -17,7 +17,7 @@ from benchmarks._mishap_kinds import (
     with_late_orders,
 )
 from benchmarks.growth import outbid_shop, profitable_shop, profits
-from shopbid.store.record import open_store
+from shopbid.store.store import read_store
 
 DAYS = 6
 # Per kind: the size that is played, and the hold that must stand on the last day.
@@ -78,8 +78,8 @@ def test_page_views_that_were_removed_leave_no_trace_in_the_lag_curve(tmp_path):
     merchant = Merchant(tmp_path, 0, with_late_orders(8, other_actions, 16, 1, lasting(12, -8)))
     for day in range(10):
         run, *_ = merchant.live_through(day)
-    assert not run.holds
-    with open_store(tmp_path / "state") as store:
+    assert not run.plan.holds
+    with read_store(tmp_path / "state") as store:
         arrived = store.reports.maturity([merchant.shop.date_of(8)], merchant.shop.date_of(9))
     # A day brings a twelfth of the orders, and all of the page views.
     assert arrived[0] < 0.25

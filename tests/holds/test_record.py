@@ -8,22 +8,24 @@ import time_machine
 from shopbid.config.loader import load_config
 from shopbid.cycle.run import run_cycle
 from shopbid.reporting.overview import read_results
-from shopbid.store.record import open_store
+from shopbid.store.store import read_store
 from tests.core.scripted import day
 
 
 def daily_profit(stage, offset):
-    with open_store(stage.folder / "state") as store:
+    with read_store(stage.folder / "state") as store:
         economics = load_config(stage.path).config.economics
-        daily = read_results(store, store.plans.read_catalog(), day(offset), economics).daily
+        daily = read_results(
+            store, store.plans.read_catalog(), len(store.bids.registry()), day(offset), economics
+        ).daily
     return (daily["profit"] + daily["cost"]) / daily["conversions"]
 
 
 def test_a_sale_counts_on_its_own_days_only(stage, cli):
     stage.catalog["regular_price"] = 50.0
-    before = stage.run().usual_day.profit, cli("check", "--date", day(0))[1]
+    before = stage.run().account.usual_day.profit, cli("check", "--date", day(0))[1]
     stage.catalog["price"] = 40.0
-    assert stage.run().usual_day.profit == before[0]
+    assert stage.run().account.usual_day.profit == before[0]
     break_even = next(line for line in before[1].splitlines() if "break-even" in line)
     assert break_even in cli("check", "--date", day(0))[1]
     stage.catalog["price"] = 50.0

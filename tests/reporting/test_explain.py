@@ -9,8 +9,8 @@ from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.strategy import Proposal
 from shopbid.errors import PlatformError
 from shopbid.reporting import wording
-from shopbid.store.database import locked
 from shopbid.store.ledger import Setter
+from shopbid.store.locks import cycle_lock
 from shopbid_adapters.google_ads import matching
 from tests.core.scripted import day
 
@@ -164,7 +164,7 @@ def test_mistakes_get_a_remedy(stage, cli):
 def test_answers_while_a_cycle_holds_the_lock_and_keeps_titles_from_the_terminal(stage, explain):
     stage.catalog = stage.catalog.assign(title="Red \x1b[2J shoe")
     stage.run()
-    with locked(stage.folder / "state", 0):
+    with cycle_lock(stage.folder / "state", 0):
         assert explain("A-1").startswith("A-1: Red [2J shoe")
 
 

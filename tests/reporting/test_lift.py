@@ -10,6 +10,7 @@ from scipy.stats import ttest_ind
 from benchmarks.holdout import trial
 from shopbid.config.loader import load_config
 from shopbid.planning.products import build_products
+from shopbid.run_wording import lift_sentence
 from shopbid.runs import Lift
 from shopbid.stats.lift import ItemTotals, profit_lift
 from tests.core.scripted import day, steady_reports
@@ -72,7 +73,7 @@ def test_too_few_items_or_sales_give_no_interval():
     [((), "too early"), ((5, -1, 11), "too early"), ((5, 1, 9), "earns more"), ((-5, -9, -1), "earns less")],
 )
 def test_the_sentence_claims_only_what_the_interval_shows(ends, words):
-    assert words in Lift(day(0), 9, *ends).sentence("EUR")
+    assert words in lift_sentence(Lift(day(0), 9, *ends), "EUR")
 
 
 def configure(stage, share, **settings):
@@ -92,9 +93,9 @@ def managed(stage):
 
 
 def test_a_cycle_measures_the_lift(stage, managed, cli):
-    assert stage.run(0).lift is None
-    assert stage.run(6).lift == Lift(day(0), 6)
-    lift = stage.run(10).lift
+    assert stage.run(0).plan.lift is None
+    assert stage.run(6).plan.lift == Lift(day(0), 6)
+    lift = stage.run(10).plan.lift
     assert (lift.since, lift.days, lift.estimate) == (day(0), 10, pytest.approx(len(managed)))
     assert f"+{len(managed)}.00 EUR a day" in cli("status")[1]
 
@@ -102,7 +103,7 @@ def test_a_cycle_measures_the_lift(stage, managed, cli):
 def test_earlier_differences_are_allowed_for_even_once_they_leave_the_history(stage, managed):
     stage.reports.loc[~stage.reports["item_id"].isin(managed), ["cost", "conversion_value"]] *= 2
     configure(stage, 0.2, history_days=20)
-    _, within, beyond = (stage.run(offset).lift for offset in (0, 7, 40))
+    _, within, beyond = (stage.run(offset).plan.lift for offset in (0, 7, 40))
     assert within.estimate == pytest.approx(len(managed), rel=0.02)
     assert (beyond.days, beyond.estimate) == (20, pytest.approx(within.estimate))
 
@@ -111,19 +112,19 @@ def test_a_larger_holdout_is_not_adjusted_for_days_that_had_the_lift(stage, mana
     stage.run(0)
     configure(stage, 0.21)
     stage.run(20)
-    assert stage.run(30).lift.estimate > 0.85 * len(managed)
+    assert stage.run(30).plan.lift.estimate > 0.85 * len(managed)
 
 
 def test_days_with_broken_tracking_are_left_out(stage, managed):
     stage.reports.loc[stage.reports["date"] >= pd.Timestamp(day(8)), ["conversions", "conversion_value"]] = 0
     stage.run(0)
-    assert stage.run(10).lift.days == 8
+    assert stage.run(10).plan.lift.days == 8
 
 
 def test_another_share_starts_again_once_it_is_pushed(stage):
     def since(offset, share, **settings):
         configure(stage, share, **settings)
-        lift = stage.run(offset).lift
+        lift = stage.run(offset).plan.lift
         return lift and lift.since
 
     stage.target = lambda record: record.bids + 0.02
@@ -139,7 +140,7 @@ def test_copies_of_an_item_are_one_observation(stage):
         stage.reports = reports.assign(**reports.iloc[:, 2:] / len(placements)).merge(copies, how="cross")
         configure(stage, 0.2, state_dir=f"state-{len(placements)}")
         stage.run(0)
-        return stage.run(9).lift
+        return stage.run(9).plan.lift
 
     reports = steady_reports(day(-20), day(9), ITEMS)
     reports["cost"] = np.random.default_rng(0).uniform(1, 9, len(reports))

@@ -75,7 +75,7 @@ def test_profit_is_margin_less_spend(losing, report):
 
 
 def test_only_pushed_plans_are_compared_with_outcomes(stage, report):
-    forecasts = [stage.run(offset).forecast.cost for offset in (0, 1)]
+    forecasts = [stage.run(offset).plan.forecast.cost for offset in (0, 1)]
     stage.configure(mode="dry-run")
     stage.run(2)
     stage.run(3)
@@ -84,7 +84,7 @@ def test_only_pushed_plans_are_compared_with_outcomes(stage, report):
 
 def test_the_mock_shop_is_called_simulated_and_its_holdout_is_shown(stage, report):
     stage.configure(adapter={"name": "mock", "products": 2000}, strategy="pooled", holdout={"share": 0.3})
-    lift = [stage.run(offset).lift for offset in (0, 9, 10)][-1]
+    lift = [stage.run(offset).plan.lift for offset in (0, 9, 10)][-1]
     text = report()
     assert "This shop is simulated" in text
     assert f"95% interval from {lift.low:.2f} to {lift.high:.2f}" in text

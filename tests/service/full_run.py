@@ -1,14 +1,14 @@
 """A run log with a figure for every metric."""
 
-from contextlib import closing
+from dataclasses import fields
 from datetime import date
 
-from shopbid.runs import Hold, HoldKind, Lift, Run, Status, Totals
-from shopbid.store.database import Database
+from shopbid.runs import AccountSummary, Hold, HoldKind, Lift, PlanSummary, PushSummary, Run, Status, Totals
+from shopbid.store.access import writing
 from shopbid.store.runs import RunLog
 
 
-def full_run(**fields):
+def full_run(**facts):
     figures = {
         "day": date(2027, 6, 10),
         "started_at": 1000.0,
@@ -22,10 +22,10 @@ def full_run(**fields):
         "usual_day": Totals(280, 80, 9, 55),
         "forecast": Totals(310, 95, 10, 60),
         "edit_count": 2,
-        "tracking_breaks": ["conversions fell"],
+        "tracking_breaks": ("conversions fell",),
         "lift": Lift(date(2027, 3, 1), 100, 12, 3, 21),
-        "plan_digest": "plan",
-        "holds": [Hold(HoldKind.PROFIT_JUMP, "raises wait")],
+        "digest": "plan",
+        "holds": (Hold(HoldKind.PROFIT_JUMP, "raises wait"),),
         "by_mip": {"mip": 5, "rate-uncertain": 95},
         "by_reason": {"best-bid": 100},
         "by_limit": {"max_step": 30, "max_changes": 7},
@@ -36,11 +36,19 @@ def full_run(**fields):
         "rejected": 2,
         "deferred": 4,
     }
-    return Run(**figures | fields)
+    return run_of(**figures | facts)
+
+
+def run_of(**facts):
+    """Each fact goes to the part of the run that has it."""
+    parts = {
+        name: part(**{field.name: facts.pop(field.name) for field in fields(part) if field.name in facts})
+        for name, part in {"account": AccountSummary, "plan": PlanSummary, "push": PushSummary}.items()
+    }
+    return Run(**facts, **parts)
 
 
 def record(state_dir, *runs):
-    state_dir.mkdir(exist_ok=True)
-    with closing(Database(state_dir, writable=True)) as database:
+    with writing(state_dir) as database:
         for run in runs:
             RunLog(database).save(run)

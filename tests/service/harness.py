@@ -14,7 +14,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from shopbid.contracts.files import replacing
-from shopbid.store.runs import open_run_log
+from shopbid.store.store import read_store
 
 ROOT = Path(__file__).parents[2]
 SHORT_WAITS = {"daemon.TICK_SECONDS": 0.05, "daemon.LOG_POLL_SECONDS": 0.2, "reloading.SETTLE_SECONDS": 0.1}
@@ -86,8 +86,8 @@ class Site:
 
     def runs(self):
         """The oldest first."""
-        with open_run_log(self.state) as runs:
-            return runs.recent()[::-1]
+        with read_store(self.state) as store:
+            return store.runs.recent()[::-1]
 
     def command(self, *arguments):
         return subprocess.run(

@@ -5,7 +5,7 @@ import socket
 from datetime import UTC, datetime
 
 from shopbid.runs import Status
-from shopbid.store.runs import open_run_log
+from shopbid.store.access import writing
 from tests.service.harness import Site, fetch, until
 from tests.service.scripted import BATCH_SIZE
 
@@ -46,12 +46,12 @@ def test_catch_up_bad_edit_good_edit_and_sigterm(tmp_path):
         site.script()
         assert daemon.process.wait(60) == 0
     stopped = site.runs()[-1]
-    assert (stopped.status, stopped.applied) == (Status.INTERRUPTED, BATCH_SIZE)
+    assert (stopped.status, stopped.push.applied) == (Status.INTERRUPTED, BATCH_SIZE)
 
     with site.daemon() as daemon:
         assert daemon.cycle()[1] == "done"
-        assert site.runs()[-1].applied == stopped.planned - BATCH_SIZE > 0
-        assert daemon.metrics()["bid_changes_total:applied"] == stopped.planned
+        assert site.runs()[-1].push.applied == stopped.push.planned - BATCH_SIZE > 0
+        assert daemon.metrics()["bid_changes_total:applied"] == stopped.push.planned
         daemon.process.send_signal(signal.SIGINT)
         assert daemon.process.wait(60) == 0
 
@@ -68,7 +68,7 @@ def test_clock_changes_jumps_and_a_week_of_downtime(tmp_path):
 
     with site.daemon(at="2027-04-04T14:00+02:00") as daemon:
         assert daemon.cycle() == ("2027-04-04", "done")
-        assert str(site.runs()[-1].newest_report) == "2027-04-03"
+        assert str(site.runs()[-1].account.newest_report) == "2027-04-03"
 
         daemon.jump("2027-10-31T02:30+02:00")
         assert daemon.cycle() == ("2027-10-31", "done")
@@ -164,11 +164,11 @@ def test_a_hung_cycle_fails_liveness_and_a_pause_stops_its_push(tmp_path):
             assert daemon.health()[0] == 200
 
             # As `rollback` and `resume` do it, from another process.
-            with open_run_log(site.state) as runs:
-                runs.pause("rollback")
-                site.configure(mode="live")
-                assert daemon.cycle()[1] == "paused"
-                assert daemon.metrics()["paused"] == 1
+            with writing(site.state) as database, database.changing_state() as state:
+                state.paused_because = "rollback"
+            site.configure(mode="live")
+            assert daemon.cycle()[1] == "paused"
+            assert daemon.metrics()["paused"] == 1
             assert site.command("resume").returncode == 0
             assert daemon.cycle()[1] == "done"
             assert daemon.metrics()["paused"] == 0

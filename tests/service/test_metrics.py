@@ -3,12 +3,12 @@ from datetime import UTC, date, datetime
 import pytest
 from prometheus_client import generate_latest
 
-from shopbid.runs import Lift, Run, Status
+from shopbid.runs import Lift, PushSummary, Run, RunKind, Status
 from shopbid.service.metrics import MAX_REASONS, DaemonState, build_registry
 from shopbid.service.reloading import ConfigWatcher
 from shopbid.service.snapshot import SnapshotReader
 from shopbid.service.worker import Worker
-from shopbid.store.runs import open_run_log
+from shopbid.store.access import writing
 from tests.service.full_run import full_run, record
 from tests.service.harness import Site, samples
 
@@ -74,7 +74,7 @@ def test_later_failures_rollbacks_and_unfinished_runs_blank_nothing(site, scrape
         site.state,
         full_run(),
         Run(day, 2000, status=Status.FAILED, error_kind="platform"),
-        Run(day, 3000, kind="rollback", status=Status.DONE, finished_at=3001, applied=44),
+        Run(day, 3000, RunKind.ROLLBACK, status=Status.DONE, finished_at=3001, push=PushSummary(applied=44)),
         full_run(status=Status.RUNNING, applied=0),
     )
     metrics = scrape()
@@ -86,7 +86,7 @@ def test_later_failures_rollbacks_and_unfinished_runs_blank_nothing(site, scrape
 def test_an_approval_by_another_process_shows_in_the_next_scrape(site, scrape):
     record(site.state, full_run(status=Status.HELD))
     assert (scrape()["plan_held:profit-jump"], scrape()["last_success_timestamp_seconds"]) == (1, 0)
-    record(site.state, full_run(holds=[]))
+    record(site.state, full_run(holds=()))
     assert (scrape()["plan_held:profit-jump"], scrape()["last_success_timestamp_seconds"]) == (0, 1010)
 
 
@@ -109,8 +109,8 @@ def test_reasons_are_bounded_and_stay_text(site, scrape):
 def test_a_damaged_entry_leaves_the_last_known_values(site, scrape):
     record(site.state, full_run())
     assert scrape()["store_readable"] == 1
-    with open_run_log(site.state) as runs:
-        runs.database.query("UPDATE runs SET details = '{}'")
+    with writing(site.state) as database:
+        database.query("UPDATE runs SET plan = '[]'")
     metrics = scrape()
     assert metrics["store_readable"] == 0
     assert {name: metrics[name] for name in FIGURES} == FIGURES

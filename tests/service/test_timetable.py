@@ -6,8 +6,9 @@ import pytest
 from apscheduler.triggers.cron import CronTrigger
 
 from shopbid.config.models import Schedule
-from shopbid.runs import Hold, HoldKind, Run, Status
+from shopbid.runs import Hold, HoldKind, Status
 from shopbid.service.timetable import Timetable
+from tests.service.full_run import run_of
 
 TODAY = date(2027, 6, 10)
 DAY = timedelta(days=1)
@@ -19,10 +20,9 @@ def at(clock, day=TODAY):
 
 
 def cycle(ended, day=TODAY, **fields):
-    run = Run(
-        day, ended.timestamp(), finished_at=ended.timestamp(), status=Status.DONE, config_digest="config"
-    )
-    return replace(run, **{"newest_report": day - DAY, **fields})
+    ends = dict.fromkeys(("started_at", "finished_at"), ended.timestamp())
+    usual = {"status": Status.DONE, "config_digest": "config", "newest_report": day - DAY}
+    return run_of(day=day, **ends | usual | fields)
 
 
 SLOT, RETRY, TOMORROW = at("05:00"), at("07:00"), at("05:00", TODAY + DAY)

@@ -1,1 +1,1 @@
-"""The command line. Commands import heavy libraries inside their bodies, so that help is quick."""
+"""A file for each command. They import heavy libraries inside their bodies, so that help is quick."""

@@ -1,15 +1,19 @@
 """The `shopbid` command."""
 
 import sys
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from shopbid.cli import checking, explaining, operating, previewing, setting_up, watching
 from shopbid.errors import ShopbidError
 from shopbid.plugins import installed
 
+_COMMANDS = (
+    *("init", "check", "show", "plan", "run", "status", "explain", "report"),
+    *("approve", "rollback", "resume", "release", "backup"),
+)
 # These answer from the store alone and log nothing, so they skip the import of the logger.
 _QUICK_COMMANDS = ("status", "explain", "report", "resume")
 
@@ -41,21 +45,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (
-        setting_up.init,
-        checking.check,
-        previewing.show,
-        previewing.plan,
-        operating.run,
-        watching.status,
-        explaining.explain,
-        explaining.report,
-        operating.approve,
-        operating.rollback,
-        operating.resume,
-        operating.backup,
-    ):
-        app.command()(command)
+    for name in _COMMANDS:
+        app.command()(getattr(import_module(f"shopbid.cli.{name}"), name))
     for name, point in installed("commands").items():
         try:
             app.command(name)(point.load())

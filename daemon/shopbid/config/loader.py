@@ -37,7 +37,8 @@ class ConfigFile:
     @property
     def digest(self) -> str:
         """Changes with any setting that a cycle depends on."""
-        return sha256(self.config.model_dump_json(exclude={"schedule", "metrics"}).encode()).hexdigest()
+        unrelated = {"schedule", "metrics", "keep_plans_days"}
+        return sha256(self.config.model_dump_json(exclude=unrelated).encode()).hexdigest()
 
 
 def load_config(path: Path, *, check_plugins: bool = True) -> ConfigFile:

@@ -197,7 +197,10 @@ class Config(Policy):
         "dry-run", description="dry-run stores plans, live also pushes them, paused only collects reports."
     )
     state_dir: ConfigPath = Field(
-        Path("state"), description="Where the record is kept. Relative paths start at this file's folder."
+        Path("state"), description="The store's folder. Relative paths start at this file's folder."
+    )
+    keep_plans_days: int | None = Field(
+        30, ge=1, description="How many days' plans are kept for `explain`; null keeps them all."
     )
     schedule: Schedule = Field(default_factory=Schedule, description="When the daemon works.")
     adapter: PluginChoice = Field(description="Where reports come from and bids go.")

@@ -1,9 +1,12 @@
 """Match products across frames: by item id without regard to case, within a placement."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from shopbid.contracts.arrays import Ints
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, KEY_COLUMNS
 
 # Hashing needs Python strings. Few at a time stay in the cache, and reuse their memory.
 _HASH_BLOCK = 10_000
@@ -37,30 +40,52 @@ def text_hashes(column: pd.Series) -> Ints:
     return _hashes(texts)[codes]
 
 
-def _with_placement(item_hashes: Ints, frame: pd.DataFrame) -> Ints:
-    placement = frame["placement"] if "placement" in frame else pd.Series([""])
-    return item_hashes + text_hashes(placement) * 31
+def _placements(frame: pd.DataFrame, keys: Sequence[str]) -> pd.Series:
+    return frame[keys[1]] if len(keys) > 1 and keys[1] in frame else pd.Series([""])
 
 
-def identities(frame: pd.DataFrame) -> Ints:
+def _placement_term(frame: pd.DataFrame, keys: Sequence[str] = KEY_COLUMNS) -> Ints:
+    return text_hashes(_placements(frame, keys)) * 31
+
+
+def identities(frame: pd.DataFrame, keys: Sequence[str] = KEY_COLUMNS) -> Ints:
     """One 64-bit number per row, the same for rows that name the same product."""
-    return _with_placement(text_hashes(frame["item_id"]), frame)
+    return text_hashes(frame[keys[0]]) + _placement_term(frame, keys)
 
 
-def spellings(frame: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
+def item_identities(identity: Ints, frame: pd.DataFrame) -> Ints:
+    """The same for items, from the identities of the frame's products, which saves hashing the ids again."""
+    return identity - _placement_term(frame)
+
+
+def spellings(frame: pd.DataFrame, keys: Sequence[str] = KEY_COLUMNS) -> tuple[Ints, pd.DataFrame]:
     """The distinct pairs of `item_id` and `placement` in a long frame, and each row's place among them."""
-    item, item_ids = _coded(frame["item_id"])
-    place, placements = _coded(frame["placement"] if "placement" in frame else pd.Series([""]))
+    row, ids = _coded(frame[keys[0]])
+    place, placements = _coded(_placements(frame, keys))
     if len(placements) <= 1:
-        return item, pd.DataFrame({"item_id": item_ids, "placement": "".join(placements)})
-    row, pairs = pd.factorize(item.astype(np.int64) * len(placements) + place)
+        return row, pd.DataFrame({keys[0]: ids, **dict.fromkeys(keys[1:], "".join(placements))})
+    row, pairs = pd.factorize(row.astype(np.int64) * len(placements) + place)
     item, place = np.divmod(pairs, len(placements))
-    return row, pd.DataFrame({"item_id": item_ids.array[item], "placement": placements.array[place]})
+    return row, pd.DataFrame({keys[0]: ids.array[item], keys[1]: placements.array[place]})
+
+
+def campaign_keys(frame: pd.DataFrame) -> tuple[Ints, pd.Series]:
+    """Each row's place among the distinct campaigns: their ids, their names where they have none, or ""."""
+    (name, names), (code, ids) = (_coded(frame.get(column, pd.Series([""]))) for column in CAMPAIGN_COLUMNS)
+    merged, distinct = pd.factorize(pd.concat([names, ids]))
+    by_name, by_id = np.split(merged.astype(np.min_scalar_type(-len(merged))), [len(names)])
+    row = np.where((ids != "").to_numpy()[code], by_id[code], by_name[name])
+    return np.broadcast_to(row, len(frame)), pd.Series(distinct)
+
+
+def campaign_hashes(frame: pd.DataFrame) -> Ints:
+    row, campaigns = campaign_keys(frame)
+    return text_hashes(campaigns)[row]
 
 
 def positions(frame: pd.DataFrame, among: Ints) -> Ints:
     """Where each row's product stands among distinct identities, or -1."""
     row, keys = spellings(frame)
     # Not `identities`, which would search these distinct keys for repeats again.
-    identity = _with_placement(_hashes(keys["item_id"]), keys)
+    identity = _hashes(keys["item_id"]) + _placement_term(keys)
     return pd.Index(among).get_indexer(identity).astype(np.int32)[row]

@@ -1,1 +1,1 @@
-"""The daily cycle: read, store, plan, record the intent, push, record the outcome."""
+"""The daily cycle: fetch, reconcile, commit, plan, commit, apply. A preview is the same without the writes."""

@@ -6,51 +6,47 @@ import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Economics, Policy
-from shopbid.contracts.arrays import Bools, Floats, Ints
-from shopbid.contracts.keys import text_hashes
-from shopbid.contracts.record import Products
+from shopbid.contracts.arrays import Bools, Floats
+from shopbid.contracts.keys import item_identities
+from shopbid.cycle.reconcile import Reconciled
 from shopbid.planning.earnings import regular_shares
 from shopbid.planning.plan import Plan
 from shopbid.runs import Lift
 from shopbid.stats.lift import ItemTotals, profit_lift
-from shopbid.store.database import Database
 from shopbid.store.earnings import stored_earnings
-from shopbid.store.record import Store
+from shopbid.store.store import Store
 
 _MIN_DAYS = 7
 _EARLIER_DAYS = timedelta(days=60)
 
 
-def note_holdout_start(database: Database, share: float, today: date) -> None:
+def note_holdout_start(store: Store, share: float, today: date) -> None:
     """Before a push. Another share makes other groups, so the comparison starts again."""
-    if share and not database.fact("first_holdout_since"):
-        database.set_fact("first_holdout_since", today)
-    if _start(database, share) is None:
-        database.set_fact("holdout", f"{today} {share}" if share else None)
+    with store.database.changing_state() as state:
+        if share:
+            state.first_holdout_since = state.first_holdout_since or today
+        if not state.holdout or state.holdout[1] != share:
+            state.holdout = (today, share) if share else None
 
 
-def _start(database: Database, share: float) -> date | None:
-    since, _, stored_share = (database.fact("holdout") or "").partition(" ")
-    return date.fromisoformat(since) if stored_share == str(share) else None
-
-
-def measure_lift(store: Store, policy: Policy, plan: Plan, numbers: Ints) -> Lift | None:
-    """None until bids have been pushed with this share. `numbers` are the products' numbers in the store."""
-    since = _start(store.database, policy.holdout.share)
-    if since is None:
+def measure_lift(store: Store, policy: Policy, plan: Plan, reconciled: Reconciled) -> Lift | None:
+    """None until bids have been pushed with this share."""
+    state = store.database.state()
+    since, share = state.holdout or (None, None)
+    if since is None or share != policy.holdout.share:
         return None
     history, products = plan.record.history, plan.record.products
     counted = history.covered & (np.arange(history.days) >= history.day_index(since))
-    for found in plan.breaks:
+    for found in plan.vetted.breaks:
         counted[history.day_index(found.first_day) : history.day_index(found.last_day) + 1] = False
     days = int(counted.sum())
     if days < _MIN_DAYS:
         return Lift(since, days)
 
     # Each larger holdout contains the smaller ones, so only days before the first are alike for both groups.
-    first = date.fromisoformat(str(store.database.fact("first_holdout_since")))
-    earlier = _earlier_sums(store, plan, numbers, first, policy.economics)
-    item = _item_codes(products)
+    earlier = _earlier_sums(store, plan, reconciled, state.first_holdout_since or since, policy.economics)
+    # An item is drawn with all its placements, so together they are one observation.
+    item = pd.factorize(item_identities(products.identity, products.table))[0]
 
     def by_item(sums: Floats) -> ItemTotals:
         return ItemTotals(*(np.bincount(item, each).astype(float) for each in sums))
@@ -58,13 +54,6 @@ def measure_lift(store: Store, policy: Policy, plan: Plan, numbers: Ints) -> Lif
     holdout = np.bincount(item, products.holdout) > 0
     lift = profit_lift(by_item(earlier), by_item(_history_sums(plan, counted)), holdout)
     return Lift(since, days, *(total / days for total in lift or ()))
-
-
-def _item_codes(products: Products) -> Ints:
-    """An item is drawn with all its placements, so together they are one observation."""
-    if products.table["placement"].nunique() <= 1:
-        return np.arange(len(products))
-    return pd.factorize(text_hashes(products.table["item_id"]))[0]
 
 
 def _history_sums(plan: Plan, counted: Bools) -> Floats:
@@ -81,12 +70,15 @@ def _history_sums(plan: Plan, counted: Bools) -> Floats:
     return np.array([np.bincount(product, values, len(plan.record.products)) for values in metrics], float)
 
 
-def _earlier_sums(store: Store, plan: Plan, numbers: Ints, stop: date, economics: Economics) -> Floats:
+def _earlier_sums(
+    store: Store, plan: Plan, reconciled: Reconciled, stop: date, economics: Economics
+) -> Floats:
     """From the history as far as it reaches; in time these days pass out of it, but the store keeps them."""
     history, products, first = plan.record.history, plan.record.products, stop - _EARLIER_DAYS
     index = np.arange(history.days)
     sums = _history_sums(plan, (history.day_index(first) <= index) & (index < history.day_index(stop)))
-    older, (price, share) = np.zeros((len(sums), len(store.registry))), np.zeros((2, len(store.registry)))
+    numbers, count = reconciled.numbers, len(reconciled.bids.registry)
+    older, (price, share) = np.zeros((len(sums), count)), np.zeros((2, count))
     price[numbers], share[numbers] = products.regular_price, regular_shares(products)
     days = [day for day in store.reports.days() if first <= day < min(stop, history.first_day)]
     for rows in stored_earnings(store, days, price, share, economics):

@@ -1,99 +1,109 @@
-"""Restore the bids from before a run."""
+"""Restore every lever to what it was before a run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-import pandas as pd
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.config.loader import ConfigFile
+from shopbid.config.models import Config
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.money import MICROS, to_micros
-from shopbid.cycle.observing import observe, read_live_bids
-from shopbid.cycle.outside import operator_run
-from shopbid.cycle.pushing import push_changes
-from shopbid.cycle.session import Session
+from shopbid.cycle.apply import apply_changes
+from shopbid.cycle.commit import claim_store, commit_levers
+from shopbid.cycle.connect import Platform, connect
+from shopbid.cycle.endings import finished
+from shopbid.cycle.operator_runs import operator_day, start_operator_run
+from shopbid.cycle.reconcile_levers import LeverState, look_at_lever
 from shopbid.errors import InputError
+from shopbid.levers import BID, Changes
 from shopbid.planning.holds.uploads import implied_bids
-from shopbid.runs import Run, Status
+from shopbid.runs import Run, RunKind, Status
 from shopbid.store.ledger import Setter
+from shopbid.store.store import Store, write_store
 
 _SPEND_DAYS, _ESTIMATE_DAYS = 14, 56
 
 
 @dataclass(frozen=True, eq=False)
-class Rollback:
-    before_run: Run
-    today: date
-    changes: pd.DataFrame
-    """As for a push, with each product's recent `spend` and whether the bid is `estimated`; the highest spend first."""
-    numbers: Ints
+class Undo:
+    """Of one lever."""
+
+    state: LeverState
+    changes: Changes
+    """A bid's priority is its product's recent spend."""
+    estimated: Bools
     left_alone: int
-    """Bids that someone else has changed since, or that the platform no longer takes."""
+    """Values that someone else has changed since, or that the platform no longer takes."""
 
 
-def prepare_rollback(session: Session, run_id: int | None, today: date) -> Rollback:
+def prepare_rollback(
+    store: Store, config: Config, platform: Platform, run_id: int | None, today: date
+) -> tuple[Run, list[Undo]]:
     """Undo that run and every later one; by default the last cycle that pushed."""
-    store = session.store
     pushed = (
         run
         for run in store.runs.recent()
-        if run.kind == "cycle" and (run.applied or run.unconfirmed or run.status == Status.INTERRUPTED)
+        if run.kind == RunKind.CYCLE
+        and (run.push.applied or run.push.unconfirmed or run.status == Status.INTERRUPTED)
     )
     run = next(pushed, None) if run_id is None else store.runs.get(run_id)
     if run is None:
         missing = "no run has pushed a bid" if run_id is None else f"there is no run {run_id}"
         raise InputError(f"{missing}; `shopbid status` lists the runs")
-    live = read_live_bids(session, today)
-    page = observe(store.ledger, live, today)
-    wanted = np.full(len(page.bid_micros), -1)
-    for intent in store.journal.intents_since(run.id):
-        first = wanted[intent.product] < 0
-        wanted[intent.product[first]] = intent.before_micros[first]
-    estimated = np.zeros(len(wanted), dtype=bool)
-    if session.account.offline and (wanted == 0).any():
-        # Taking the row out of the file would leave the uploaded bid in force.
-        estimate = _estimated_micros(session, run.day, page.price)
-        estimated = (wanted == 0) & (estimate > 0)
-        wanted[estimated] = estimate[estimated]
-    differs = (wanted >= 0) & (wanted != page.bid_micros)
-    ours = np.isin(page.set_by, (Setter.SHOPBID, Setter.ROLLBACK)) & (live.blocked == "")
-    spend = np.zeros(len(wanted))
-    for day in store.reports.days()[-_SPEND_DAYS:]:
-        rows = store.reports.read(day, ["cost"])
-        spend[rows["product"]] += rows["cost"]
-    numbers = np.flatnonzero(differs & ours).astype(np.int32)
-    numbers = numbers[np.argsort(-spend[numbers], kind="stable")]
-    changes = store.registry.keys.iloc[numbers].reset_index(drop=True)
-    changes = changes.assign(
-        bid_micros=wanted[numbers],
-        expected_micros=page.bid_micros[numbers],
-        spend=spend[numbers],
-        estimated=estimated[numbers],
-    )
-    return Rollback(run, today, changes, numbers, int((differs & ~ours).sum()))
+    states = (look_at_lever(store, platform, lever, today) for lever in platform.levers)
+    return run, [_undo(store, config, platform, state, run) for state in states]
 
 
-def _estimated_micros(session: Session, before: date, price: Floats) -> Ints:
+def roll_back(
+    config_file: ConfigFile, run_id: int | None, day: date | None, show: Callable[[Run, list[Undo]], None]
+) -> Run:
+    with write_store(config_file.config.state_dir) as store:
+        platform = connect(config_file, store.database.state())
+        today = operator_day(store, platform, day)
+        claim_store(store, platform.account, today, dated=day is not None)
+        undone, undos = prepare_rollback(store, config_file.config, platform, run_id, today)
+        show(undone, undos)
+        commit_levers(store, platform, *(undo.state for undo in undos))
+        changes = [undo.changes for undo in undos]
+        run = start_operator_run(store, platform, RunKind.ROLLBACK, today, sum(map(len, changes)))
+        return finished(store, apply_changes(store, platform, run, changes))
+
+
+def _undo(store: Store, config: Config, platform: Platform, state: LeverState, run: Run) -> Undo:
+    lever, page = state.lever, state.page
+    wanted = np.full(len(page.micros), -1)
+    for intent in store.journal.intents_since(lever, run.id):
+        first = wanted[intent.subject] < 0
+        wanted[intent.subject[first]] = intent.expected_micros[first]
+    estimated, priority = np.zeros(len(wanted), dtype=bool), np.zeros(len(wanted))
+    if lever == BID:
+        for day in store.reports.days()[-_SPEND_DAYS:]:
+            rows = store.reports.read(day, ["cost"])
+            priority[rows["product"]] += rows["cost"]
+        if platform.account.offline and (wanted == 0).any():
+            # Taking the row out of the file would leave the uploaded bid in force.
+            estimate = _estimated_micros(store, config, run.day, page.price, platform.unit_micros)
+            estimated = (wanted == 0) & (estimate > 0)
+            wanted[estimated] = estimate[estimated]
+    differs = (wanted >= 0) & (wanted != page.micros)
+    ours = np.isin(page.set_by, (Setter.SHOPBID, Setter.ROLLBACK)) & (state.live.blocked == "")
+    subject = np.flatnonzero(differs & ours).astype(np.int32)
+    subject = subject[np.argsort(-priority[subject], kind="stable")]
+    keys = state.registry.keys.iloc[subject]
+    changes = Changes(lever, keys, subject, page.micros[subject], wanted[subject], priority[subject])
+    return Undo(state, changes, estimated[subject], int((differs & ~ours).sum()))
+
+
+def _estimated_micros(store: Store, config: Config, before: date, price: Floats, unit: int) -> Ints:
     """The bids that the CPC of the weeks before that day implies; 0 without any click."""
-    reports, unit = session.store.reports, session.billable_unit_micros
-    days = [reports.read(day) for day in [day for day in reports.days() if day < before][-_ESTIMATE_DAYS:]]
-    if not days:
+    earlier = [day for day in store.reports.days() if day < before]
+    if not (days := [store.reports.read(day) for day in earlier[-_ESTIMATE_DAYS:]]):
         return np.zeros(len(price), dtype=np.int64)
     day = np.repeat(np.arange(len(days)), [len(rows["product"]) for rows in days])
     product, clicks, cost = (
         np.concatenate([rows[name] for rows in days]) for name in ("product", "clicks", "cost")
     )
-    bids = np.minimum(
-        implied_bids(day, product, clicks, cost, price), session.config.limits.max_bid or np.inf
-    )
+    bids = np.minimum(implied_bids(day, product, clicks, cost, price), config.limits.max_bid or np.inf)
     return to_micros(np.maximum(np.rint(bids * MICROS / unit), 1) * unit / MICROS)
-
-
-def apply_rollback(session: Session, rollback: Rollback) -> Run:
-    session.store.registry.save()
-    session.store.ledger.save()
-    with operator_run(session, "rollback", rollback.today) as run:
-        run.planned, run.status = len(rollback.changes), Status.DONE
-        if run.planned:
-            push_changes(session, run, rollback.changes, rollback.numbers)
-    return run

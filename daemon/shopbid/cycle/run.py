@@ -1,29 +1,27 @@
 """One daily cycle."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
-from pydantic import TypeAdapter
-
 from shopbid.config.loader import ConfigFile
-from shopbid.contracts.columns import KEY_COLUMNS
+from shopbid.cycle.apply import apply_changes
+from shopbid.cycle.commit import claim_store, commit_approvals, commit_plan, commit_reconciled
+from shopbid.cycle.connect import connect
+from shopbid.cycle.endings import failed, finished
+from shopbid.cycle.fetch import fetch
 from shopbid.cycle.holdout import measure_lift, note_holdout_start
-from shopbid.cycle.pushing import push_changes
-from shopbid.cycle.reading import Reading, read_account
-from shopbid.cycle.recording import failure_noted, finish, timed
-from shopbid.cycle.session import Session, open_session
-from shopbid.cycle.summary import note_plan, note_reading, plan_digest
-from shopbid.planning.holds.reports import unmatched_share
-from shopbid.planning.holds.vetting import LASTING_KINDS
-from shopbid.planning.inputs import PlanInputs
-from shopbid.planning.plan import Plan
+from shopbid.cycle.plan import plan_inputs, planned_changes
+from shopbid.cycle.reconcile import reconcile
+from shopbid.cycle.summary import account_summary, plan_summary
+from shopbid.planning.holds.memory import next_memory
 from shopbid.planning.planner import make_plan
-from shopbid.runs import PUSHED, Hold, HoldKind, Run, Status
-from shopbid.store.memory import save_memory
-
-_APPROVALS = TypeAdapter(tuple[date, frozenset[Hold]])
+from shopbid.plugins import build_strategy
+from shopbid.runs import PUSHED, AccountSummary, Hold, PushSummary, Run, Status
+from shopbid.store.retention import prune_plans
+from shopbid.store.store import Store, write_store
 
 
 def run_cycle(
@@ -34,107 +32,82 @@ def run_cycle(
     should_stop: Callable[[], bool] = bool,
 ) -> Run:
     """Never raises: a failure is the run's status. `should_stop` is asked before the push and after each batch."""
-    run = Run(
-        day=day or datetime.now(UTC).date(),
-        started_at=time.time(),
-        dated=day is not None,
-        config_digest=config_file.digest,
-    )
-    with failure_noted(run), open_session(config_file, writable=True) as session:
-        with failure_noted(run):
-            if earlier := _cycle(session, run, approved, should_stop):
-                return replace(earlier, repeated=True)
-        finish(run, session.store.runs)
-    return run
+    run = Run(day or datetime.now(UTC).date(), time.time(), dated=bool(day), config_digest=config_file.digest)
+    seconds: dict[str, float] = {}
+    try:
+        with write_store(config_file.config.state_dir) as store:
+            try:
+                for run in _steps(store, config_file, run, approved, should_stop, seconds):  # noqa: B020
+                    if run.repeated:
+                        return run
+            except Exception as error:
+                run = failed(run, error)
+            return finished(store, replace(run, stage_seconds=seconds))
+    except Exception as error:
+        return failed(run, error)
 
 
-def _cycle(
-    session: Session, run: Run, approved: frozenset[Hold], should_stop: Callable[[], bool]
-) -> Run | None:
-    """Fills in the run, or returns an earlier one of the same day that has already done all there is to do."""
-    config, store = session.config, session.store
-    with timed(run, "read"):
-        run.day = session.today(run.day if run.dated else None)
-        run.currency, run.api_end = session.account.currency, session.account.api_end
-        session.claim(run.day, dated=run.dated)
-        reading = read_account(session, run.day, _approvals(session, run.day, approved))
-        note_reading(run, reading, config.limits.edit_days)
-    if config.mode == "paused" or store.runs.paused_because:
-        run.status = Status.PAUSED
-        return None
+def _steps(
+    store: Store,
+    config_file: ConfigFile,
+    run: Run,
+    approved: frozenset[Hold],
+    should_stop: Callable[[], bool],
+    seconds: dict[str, float],
+) -> Iterator[Run]:
+    """The run as each step leaves it, so that a failure loses nothing that is known."""
+    config = config_file.config
+    with _timed(seconds, "read"):
+        platform = connect(config_file, store.database.state())
+        today, account = platform.today(run.day if run.dated else None), platform.account
+        yield (run := replace(run, day=today, account=AccountSummary(account.currency, account.api_end)))
+        claim_store(store, account, today, dated=run.dated)
+        approved = commit_approvals(store, today, approved)
+        reconciled = reconcile(store, config, fetch(store, config, platform, today), approved)
+        commit_reconciled(store, reconciled)
+        inputs = plan_inputs(store, config, reconciled)
+        # The history has all that is still needed of these rows.
+        reconciled = replace(reconciled, pull=replace(reconciled.pull, days={}))
+        yield (run := replace(run, account=account_summary(config, reconciled, inputs)))
+    if config.mode == "paused" or store.database.state().paused_because:
+        yield replace(run, status=Status.PAUSED)
+        return
 
-    with timed(run, "plan"):
-        plan = make_plan(reading.inputs, config, session.strategy)
-        note_plan(run, plan, config)
-        run.lift = measure_lift(store, config, plan, reading.numbers)
+    with _timed(seconds, "plan"):
+        plan = make_plan(inputs, config, build_strategy(config.strategy, config_file.folder))
+        changes = planned_changes(plan, reconciled)
+        summary = plan_summary(config, inputs, plan, run, measure_lift(store, config, plan, reconciled))
+        run = replace(run, plan=summary, push=PushSummary(planned=sum(map(len, changes))))
     status = Status.HELD if plan.held else run.pushed_status if config.mode == "live" else Status.DRY_RUN
-    must_push = status in PUSHED and len(plan.changed) > 0
-    digest = plan_digest(plan, run.config_digest)
-    earlier = store.runs.last_cycle()
+    must_push, last = status in PUSHED and run.push.planned, store.runs.last_cycle()
     if (
-        earlier
+        last
         and not must_push
-        and (earlier.day, earlier.status, earlier.plan_digest) == (run.day, status, digest)
+        and (last.day, last.status, last.plan.digest) == (today, status, summary.digest)
     ):
-        return earlier
+        yield replace(last, repeated=True)
+        return
 
-    with timed(run, "record"):
-        store.runs.save(run)
-        store.plans.save(run.id, reading.numbers, plan.frame)
-        run.strategy, run.plan_digest = config.strategy.name, digest
-        _accept_inputs(session, reading, plan)
-    run.status = Status.INTERRUPTED if must_push else status
-    if must_push and not should_stop():
-        with timed(run, "push"):
-            rows = plan.changed
-            changes = plan.record.products.table[list(KEY_COLUMNS)].iloc[rows].reset_index(drop=True)
-            changes = changes.assign(bid_micros=plan.bid_micros[rows], expected_micros=plan.live_micros[rows])
-            note_holdout_start(store.database, config.holdout.share, run.day)
-            push_changes(session, run, changes, reading.numbers[rows], should_stop)
-    return None
+    with _timed(seconds, "record"):
+        # The run names its plan only once that is on disk.
+        yield (stored := store.runs.save(replace(run, plan=replace(summary, digest=""))))
+        commit_plan(store, reconciled, plan, next_memory(inputs, plan.vetted), stored.id)
+        yield (run := store.runs.save(replace(run, id=stored.id)))
+        if config.keep_plans_days:
+            prune_plans(store, config.keep_plans_days)
+    if not must_push or should_stop():
+        yield replace(run, status=Status.INTERRUPTED if must_push else status)
+        return
 
-
-def _approvals(session: Session, today: date, approved: frozenset[Hold]) -> frozenset[Hold]:
-    """An approval lasts the day."""
-    database = session.store.database
-    day, earlier = _APPROVALS.validate_json(database.fact("approvals") or f'["{today}", []]')
-    if day == today:
-        approved |= earlier
-    if approved:
-        database.set_fact("approvals", _APPROVALS.dump_json((today, approved)).decode())
-    return approved
+    with _timed(seconds, "push"):
+        note_holdout_start(store, config.holdout.share, today)
+        yield apply_changes(store, platform, run, changes, should_stop)
 
 
-def _accept_inputs(session: Session, reading: Reading, plan: Plan) -> None:
-    """Make today's sound or approved inputs the baseline that tomorrow's are compared with."""
-    inputs, profit = reading.inputs, reading.inputs.products.regular_sale_profit
-    accepted = ~plan.waiting & ((profit > 0) | (HoldKind.PROFIT_JUMP in plan.lifted))
-    reading.page.accepted_profit[reading.numbers[accepted]] = profit[accepted]
-    session.store.ledger.save()
-    share = unmatched_share(inputs)
-    if HoldKind.CATALOG_MISMATCH not in plan.lifted:
-        share = min(share, inputs.memory.unmatched_share)
-    accepted_now = {(kind, inputs.today) for kind in plan.lifted & LASTING_KINDS}
-    memory = replace(
-        inputs.memory,
-        unmatched_share=share,
-        accepted=inputs.memory.accepted | accepted_now,
-        breaks=_remembered_breaks(inputs, plan),
-    )
-    save_memory(session.store.database, memory)
-    session.store.reports.learn_no_lag_from(plan.faulty_spans)
-
-
-def _remembered_breaks(inputs: PlanInputs, plan: Plan) -> frozenset[tuple[date, date]]:
-    """A plan may miss a break for want of a feed, so one is forgotten only if approved or out of the history."""
-    found = {(each.first_day, each.last_day) for each in plan.breaks}
-    earlier = {
-        (first, last)
-        for first, last in inputs.memory.breaks
-        if last >= inputs.history.first_day
-        and not any(first <= end and start <= last for start, end in found)
-    }
-    if HoldKind.TRACKING_BREAK in plan.lifted:
-        newest = max((last for _, last in earlier), default=None)
-        earlier = {span for span in earlier if span[1] != newest}
-    return frozenset(found | earlier)
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        seconds[stage] = time.perf_counter() - started

@@ -1,5 +1,6 @@
-"""Boil a reading and a plan down to the figures that a run keeps for `status` and the metrics."""
+"""The figures that a run keeps for `status` and the metrics."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from hashlib import sha256
 
@@ -9,60 +10,71 @@ import pandas as pd
 from shopbid.config.models import Policy
 from shopbid.contracts.arrays import ratio
 from shopbid.contracts.money import MICROS
-from shopbid.cycle.reading import Reading
+from shopbid.contracts.reasons import Reason
+from shopbid.cycle.reconcile import Reconciled
+from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
 from shopbid.planning.products import matching
-from shopbid.runs import Edit, Run, Totals
+from shopbid.runs import AccountSummary, Edit, Lift, PlanSummary, Run, Totals
 
 _USUAL_DAYS, _WEEK_DAYS = 14, 7
 _LISTED_EDITS = 20
 _RECENT_BREAK = timedelta(days=3)
 
 
-def note_reading(run: Run, reading: Reading, edit_days: int) -> None:
-    inputs = reading.inputs
-    history, products, rows = inputs.history, inputs.products, inputs.history.rows
-    covered = np.flatnonzero(history.covered)
-    if len(covered):
-        run.newest_report = history.date_of(covered[-1])
-        clicks, cost, conversions, gross = map(
-            history.per_day, (rows.clicks, rows.cost, rows.conversions, rows.gross_profit)
-        )
-        reported = np.column_stack([clicks, cost, conversions, gross - cost])
-        matured = np.column_stack(
-            [clicks, cost, conversions / history.maturity, gross / history.maturity - cost]
-        )
-        run.last_day = Totals(*reported[covered[-1]].tolist())
-        if len(covered) > 1:
-            run.usual_day = Totals(*matured[covered[-1 - _USUAL_DAYS : -1]].mean(axis=0).tolist())
-    edited = np.flatnonzero(inputs.blocked == "edited")
-    set_on = reading.page.set_on[reading.numbers]
-    run.edit_count = len(edited)
-    run.edits = [
+def account_summary(policy: Policy, reconciled: Reconciled, inputs: PlanInputs) -> AccountSummary:
+    history, table, account = inputs.history, inputs.products.table, reconciled.platform.account
+    edited, set_on = (
+        np.flatnonzero(inputs.blocked == Reason.EDITED),
+        reconciled.bids.page.set_on[reconciled.numbers],
+    )
+    edits = tuple(
         Edit(
-            item_id=products.table["item_id"][row],
-            placement=products.table["placement"][row],
+            item_id=table["item_id"][row],
+            placement=table["placement"][row],
             bid=float(inputs.live_micros[row] / MICROS),
-            expires=date.fromordinal(int(set_on[row]) + edit_days),
+            expires=date.fromordinal(int(set_on[row]) + policy.limits.edit_days),
         )
         for row in edited[np.argsort(set_on[edited], kind="stable")[:_LISTED_EDITS]]
-    ]
+    )
+    summary = AccountSummary(account.currency, account.api_end, edit_count=len(edited), edits=edits)
+    if not len(covered := np.flatnonzero(history.covered)):
+        return summary
+    rows, earlier = history.rows, covered[-1 - _USUAL_DAYS : -1]
+    clicks, cost, conversions, gross = map(
+        history.per_day, (rows.clicks, rows.cost, rows.conversions, rows.gross_profit)
+    )
+    reported = np.column_stack([clicks, cost, conversions, gross - cost])
+    matured = np.column_stack([clicks, cost, conversions / history.maturity, gross / history.maturity - cost])
+    return replace(
+        summary,
+        newest_report=history.date_of(covered[-1]),
+        last_day=Totals(*reported[covered[-1]].tolist()),
+        usual_day=Totals(*matured[earlier].mean(axis=0).tolist()) if len(earlier) else None,
+    )
 
 
-def note_plan(run: Run, plan: Plan, policy: Policy) -> None:
-    frame, newest = plan.frame, run.newest_report or run.day
-    run.planned = len(plan.changed)
-    run.holds, run.notes = list(plan.holds), plan_notes(plan, policy)
-    run.tracking_breaks = [str(found) for found in plan.breaks if newest - found.last_day < _RECENT_BREAK]
-    run.by_mip, run.by_reason = _counts(frame["mip"]), _counts(frame["reason"])
-    run.by_limit = {limit: int(np.isfinite(bids).sum()) for limit, bids in plan.moves.items()}
-    run.multipliers = {name: float(value) for name, value in plan.multipliers.items()}
-    run.forecast = Totals(*(float(frame[f"forecast_{name}"].sum()) for name in Totals.__annotations__))
-    spend = plan.forecast.recent.cost
-    run.managed_spend_share = float(ratio(spend[plan.managed].sum(), spend.sum(), 1))
+def plan_summary(policy: Policy, inputs: PlanInputs, plan: Plan, run: Run, lift: Lift | None) -> PlanSummary:
+    frame, newest, spend = plan.frame, run.account.newest_report or run.day, plan.forecast.recent.cost
+    return PlanSummary(
+        strategy=policy.strategy.name,
+        digest=_digest(plan, run.config_digest),
+        holds=plan.holds,
+        notes=tuple(plan_notes(policy, inputs, plan)),
+        tracking_breaks=tuple(
+            str(each) for each in plan.vetted.breaks if newest - each.last_day < _RECENT_BREAK
+        ),
+        lift=lift,
+        by_mip=_counts(frame["mip"]),
+        by_reason=_counts(frame["reason"]),
+        by_limit={limit: int(np.isfinite(bids).sum()) for limit, bids in plan.moves.items()},
+        multipliers={name: float(value) for name, value in plan.multipliers.items()},
+        forecast=Totals(*(float(frame[f"forecast_{name}"].sum()) for name in Totals.__annotations__)),
+        managed_spend_share=float(ratio(spend[plan.managed].sum(), spend.sum(), 1)),
+    )
 
 
-def plan_notes(plan: Plan, policy: Policy) -> list[str]:
+def plan_notes(policy: Policy, inputs: PlanInputs, plan: Plan) -> list[str]:
     """What the operator could do better."""
     notes = [
         f"{section}[{index}] matches no product"
@@ -70,7 +82,7 @@ def plan_notes(plan: Plan, policy: Policy) -> list[str]:
         for index, rule in enumerate(getattr(policy, section))
         if not matching(plan.record.products, rule.match).any()
     ]
-    notes += [bound.note for bound in plan.level_bounds if bound.note]
+    notes += [bound.note for bound in plan.vetted.level_bounds if bound.note]
     week = plan.record.history.maturity[plan.record.history.covered][-_WEEK_DAYS:]
     if len(week) == _WEEK_DAYS and np.ptp(week) == 0 and week[0] < 1:
         notes.append(
@@ -82,8 +94,8 @@ def plan_notes(plan: Plan, policy: Policy) -> list[str]:
             f"{estimated:,} products have no known bid, so they step from an estimate based on the CPC; "
             "to start from the real ones, write them into bids.csv before the first live run"
         )
-    grouped = plan.reason == "no-own-leaf"
-    if grouped.any():
+    # Only an adapter that pushes by itself can split a group.
+    if not inputs.offline and (grouped := plan.reason == Reason.NO_OWN_LEAF).any():
         notes.append(
             f"{grouped.sum():,} products share a group's bid; allowing splits would gain about "
             f"{plan.priority[grouped].sum():,.2f} a day"
@@ -91,7 +103,7 @@ def plan_notes(plan: Plan, policy: Policy) -> list[str]:
     return notes
 
 
-def plan_digest(plan: Plan, settings: str) -> str:
+def _digest(plan: Plan, settings: str) -> str:
     """The same for two cycles of a day if neither the config nor the data gave cause to plan again."""
     history = plan.record.history
     digest = sha256(

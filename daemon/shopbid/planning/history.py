@@ -10,6 +10,9 @@ from shopbid.contracts.record import History, ReportRows
 
 LEARNED_COLUMNS = ("clicks", "cost", "conversions", "conversion_value")
 
+Rows = dict[str, np.ndarray]
+"""Report rows as columns. `day` and `product` are places in a history."""
+
 
 def has_traffic(metrics: Mapping[str, Floats]) -> Bools:
     return (metrics["clicks"] > 0) | (metrics["cost"] > 0) | (metrics["conversions"] > 0)

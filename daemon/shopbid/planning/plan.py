@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -14,14 +13,13 @@ from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.record import Record
 from shopbid.planning.forecast import ShopForecast
-from shopbid.planning.holds.levels import LevelBound
-from shopbid.planning.holds.tracking import TrackingBreak
-from shopbid.runs import Hold, HoldKind
+from shopbid.planning.holds.vetting import Vetted
+from shopbid.runs import Hold
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    record: Record
+    vetted: Vetted
     forecast: ShopForecast
     price: Floats
     """As listed, also where the record doubts it."""
@@ -39,19 +37,18 @@ class Plan:
     """Per limit, in the order applied: the bid that it left, or NaN where it moved nothing."""
     managed: Bools
     """The products whose bids shopbid may set."""
-    waiting: Bools
-    """The products whose bids wait for approval."""
     from_estimate: Bools
     """The products whose first bid steps from an estimate of the one in force."""
-    holds: tuple[Hold, ...]
-    lifted: frozenset[HoldKind]
-    """What would be held, had the operator not approved it."""
-    breaks: tuple[TrackingBreak, ...]
-    faulty_spans: tuple[tuple[date, date], ...]
-    """The first and last day of each fault in tracking, past or present."""
-    level_bounds: list[LevelBound]
     multipliers: Mapping[str, float]
     """Per binding constraint: what one more unit of it would earn."""
+
+    @property
+    def record(self) -> Record:
+        return self.vetted.record
+
+    @property
+    def holds(self) -> tuple[Hold, ...]:
+        return self.vetted.holds
 
     @property
     def held(self) -> bool:

@@ -1,1 +1,1 @@
-"""Tell a merchant, from the record alone, why each bid is what it is and what it earned."""
+"""Tell a merchant, from the store alone, why each bid is what it is and what it earned."""

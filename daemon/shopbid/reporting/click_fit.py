@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from shopbid.stats.truncated_poisson import fit_truncated_poisson
-from shopbid.store.parquet import read_products
-from shopbid.store.record import Store
+from shopbid.store.parquet import as_columns, read_products
+from shopbid.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ def fit_clicks(store: Store, number: int, today: date, history_days: int) -> Cli
     from statsmodels.discrete.truncated_model import TruncatedLFPoisson
 
     days = [day for day in store.reports.days() if today - timedelta(history_days) <= day < today]
-    found = [row for day in days for row in read_products(store.reports.path(day), [number]).to_pylist()]
+    by_campaign = (as_columns(read_products(store.reports.path(day), [number])) for day in days)
+    found = [(rows["clicks"].sum(), rows["cost"].sum()) for rows in by_campaign]
     rows = pd.DataFrame(found, columns=["clicks", "cost"], dtype=float).query("clicks >= 1 and cost > 0")
     clicks, log_cpc = rows["clicks"].to_numpy(), np.log(rows["cost"] / rows["clicks"]).to_numpy()
     # statsmodels would run off to infinity where no maximum exists, which the batched fit can tell.

@@ -12,11 +12,12 @@ import pandas as pd
 
 from shopbid.contracts.money import from_micros, to_micros
 from shopbid.errors import InputError
+from shopbid.levers import BID
 from shopbid.runs import PUSHED, Run
 from shopbid.store.journal import APPLIED, INTENT
 from shopbid.store.ledger import Setter
 from shopbid.store.parquet import read_products
-from shopbid.store.record import Store
+from shopbid.store.store import Store
 
 _SUGGESTIONS = 5
 _MOST_COMPARED = 500
@@ -38,9 +39,9 @@ class Evidence:
     title: str
     run: Run
     plan: dict[str, Any]
-    """The product's row of the stored plan; empty if it was not in that day's catalogue."""
+    """The product's row of the stored plan; empty if that is pruned, or the catalogue lacked it."""
     push: str
-    """`applied`, `rejected`, `deferred`, `unconfirmed`, `lost`, `not-sent` or `unchanged`."""
+    """`applied`, `rejected`, `deferred`, `unconfirmed`, `lost`, `not-sent`, `unchanged` or `pruned`."""
     history: list[PastBid]
     """The newest first."""
 
@@ -53,11 +54,12 @@ def gather_evidence(
     if run is None:
         remedy = "`shopbid status` lists the runs" if day else "`shopbid run --once` makes the first"
         raise InputError(f"no plan is stored{f' for {day} or before' if day else ' yet'}; {remedy}")
-    keys = _find(store.registry.keys, item_id, placement)
+    keys = _find(store.bids.registry().keys, item_id, placement)
     numbers = keys.index.tolist()
-    plans = store.plans.read_products(run.id, numbers).set_index("product").to_dict("index")
+    pruned = run.id <= store.database.state().last_pruned_run
+    plans = {} if pruned else store.plans.read_products(run.id, numbers).set_index("product").to_dict("index")
     titles = store.plans.read_catalog(numbers).set_index("product")["title"]
-    last_day = day or max(store.ledger.days(), default=run.day)
+    last_day = day or max(store.bids.days(), default=run.day)
     histories = _bid_histories(store, numbers, last_day, history_days)
     pushes = _push_outcomes(store, run, plans)
     return [
@@ -68,7 +70,7 @@ def gather_evidence(
             title=titles.get(number, ""),
             run=run,
             plan=plans.get(number, {}),
-            push=pushes.get(number, "unchanged"),
+            push=pushes.get(number, "pruned" if pruned else "unchanged"),
             history=histories[number],
         )
         for number in numbers
@@ -83,7 +85,7 @@ def _find(keys: pd.DataFrame, item_id: str, placement: str | None) -> pd.DataFra
     if found.empty:
         near = ", ".join(map(repr, keys["item_id"][_near_matches(ids, wanted)]))
         remedy = f"did you mean {near}?" if near else "`shopbid show catalog` lists the ids"
-        raise InputError(f"the record has no item {item_id!r}; {remedy}")
+        raise InputError(f"the store has no item {item_id!r}; {remedy}")
     if placement is None:
         return found
     placed = found[found["placement"].str.lower() == wanted_place]
@@ -123,12 +125,12 @@ def _push_outcomes(store: Store, run: Run, plans: dict[Any, Any]) -> dict[int, s
     changes = {number: to_micros([plan["current_bid"], plan["bid"]]) for number, plan in plans.items()}
     numbers = [number for number, (before, after) in changes.items() if before != after]
     outcomes = dict.fromkeys(numbers, "not-sent")
-    for entry in store.journal.of_run(run.id) if numbers else ():
-        named = entry.product[np.isin(entry.product, numbers)].tolist()
+    for entry in store.journal.of_run(BID, run.id) if numbers else ():
+        named = entry.subject[np.isin(entry.subject, numbers)].tolist()
         outcomes |= dict.fromkeys(named, "unconfirmed" if entry.event == INTENT else entry.event)
     if set(outcomes.values()) <= {"not-sent"}:
         return outcomes
-    for row in read_products(store.ledger.files.path(run.day), numbers).to_pylist():
+    for row in read_products(store.bids.path(run.day), numbers).to_pylist():
         number, set_by = row["product"], row["set_by"]
         if outcomes[number] == "unconfirmed" and row["bid_micros"] == changes[number][1]:
             outcomes[number] = APPLIED
@@ -138,13 +140,13 @@ def _push_outcomes(store: Store, run: Run, plans: dict[Any, Any]) -> dict[int, s
 
 
 def _bid_histories(store: Store, numbers: list[int], last_day: date, days: int) -> dict[int, list[PastBid]]:
-    pages = [day for day in store.ledger.days() if day <= last_day]
+    pages = [day for day in store.bids.days() if day <= last_day]
     # From the page that held on the day before the first, if there is one.
     first = max(bisect_right(pages, last_day - timedelta(days)) - 1, 0)
     histories: dict[int, list[PastBid]] = {number: [] for number in numbers}
     last_micros = dict.fromkeys(numbers, 0)
     for index, day in enumerate(pages[first:]):
-        for row in read_products(store.ledger.files.path(day), numbers).to_pylist():
+        for row in read_products(store.bids.path(day), numbers).to_pylist():
             number, start, micros = row["product"], row["start_micros"], row["bid_micros"]
             history = histories[number]
             # A bid that was found and replaced on one day is left only as the start of that day's step.

@@ -14,6 +14,7 @@ from shopbid.reporting import wording
 from shopbid.reporting.click_fit import ClickFit
 from shopbid.reporting.evidence import Evidence
 from shopbid.reporting.wording import capitalised, counted, limit_words, reason_words
+from shopbid.run_wording import run_summary
 from shopbid.runs import Status
 
 _WIDTH = 100
@@ -22,6 +23,10 @@ _LAST_CORE_COLUMN = "profit_at_target"
 _WORDED_FIGURES = (
     *("conversion_rate", "conversion_rate_low", "conversion_rate_high"),
     *("own_evidence", "basket_factor", "reward_per_click"),
+)
+_PRUNED = (
+    "That day's plan has been deleted to save room, so its reasons are gone and only the bids are known. "
+    "`keep_plans_days` in the config says how long plans are kept."
 )
 _PUSHES = {
     "applied": "It was pushed.",
@@ -36,11 +41,12 @@ class Explanation:
     def __init__(self, evidence: Evidence, thresholds: MipThresholds) -> None:
         self._evidence, self._thresholds = evidence, thresholds
         self._plan, self._run = evidence.plan, evidence.run
-        self._digits = currency_digits(evidence.run.currency)
+        self._digits = currency_digits(evidence.run.account.currency)
 
     def sections(self) -> dict[str, list[str]]:
         if not self._plan:
-            return {"The bid": ["It was not in that day's catalogue."], "Bid history": self._history()}
+            cause = _PRUNED if self._evidence.push == "pruned" else "It was not in that day's catalogue."
+            return {"The bid": [cause], "Bid history": self._history()}
         return {
             "The bid": list(self._outcome()),
             "What a click is worth": list(self._worth()),
@@ -53,14 +59,15 @@ class Explanation:
     def heading(self) -> list[str]:
         evidence, run = self._evidence, self._run
         name = " in ".join(filter(None, (evidence.item_id, evidence.placement)))
-        currency = f"; amounts in {run.currency}" if run.currency else ""
+        currency = f"; amounts in {run.account.currency}" if run.account.currency else ""
         return [": ".join(filter(None, (name, evidence.title))), f"Plan of {run.day}, run {run.id}{currency}"]
 
     def facts(self) -> dict[str, Any]:
         evidence, run = self._evidence, self._run
+        settings = {"strategy": run.plan.strategy, "currency": run.account.currency}
         return {
             **{name: getattr(evidence, name) for name in ("item_id", "placement", "title", "push", "plan")},
-            "run": {name: getattr(run, name) for name in ("id", "day", "status", "strategy", "currency")},
+            "run": {"id": run.id, "day": run.day, "status": run.status} | settings,
             "history": [asdict(past) | {"set_by": past.set_by.name.lower()} for past in evidence.history],
         }
 
@@ -86,7 +93,7 @@ class Explanation:
             elif run.status == Status.DRY_RUN:
                 fate = "This was a dry run, so nothing was pushed."
             elif run.status == Status.HELD:
-                fate = f"The plan was {run.summary}."
+                fate = f"The plan was {run_summary(run)}."
             else:
                 fate = f"It was not pushed, because the run ended early ({run.error or run.status})."
             yield f"Planned: from {before} to {after}. {fate}"
@@ -138,7 +145,7 @@ class Explanation:
                 )
 
     def _steps(self) -> Iterator[str]:
-        plan, strategy = self._plan, self._run.strategy
+        plan, strategy = self._plan, self._run.plan.strategy
         names = list(plan)
         limits = [name for name in names if name.startswith("after_") and self._figure(name) is not None]
         for name in names[names.index(_LAST_CORE_COLUMN) + 1 :]:

@@ -14,15 +14,16 @@ from shopbid.contracts.files import replacing
 from shopbid.contracts.money import currency_digits
 from shopbid.errors import InputError
 from shopbid.reporting import charts, overview, wording
-from shopbid.runs import Run
-from shopbid.store.record import Store, open_store
+from shopbid.run_wording import lift_sentence, lift_verdict, run_summary
+from shopbid.runs import Run, RunKind
+from shopbid.store.store import Store, read_store
 
 
 def write_report(config_file: ConfigFile, path: Path) -> None:
     """Needs no lock and no adapter, so it works while a cycle runs."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file, such as {path / 'report.html'}")
-    with open_store(config_file.config.state_dir) as store:
+    with read_store(config_file.config.state_dir) as store:
         contents = _contents(store, config_file.config)
     environment = Environment(
         loader=PackageLoader("shopbid.reporting"),
@@ -37,6 +38,9 @@ def write_report(config_file: ConfigFile, path: Path) -> None:
         "day": lambda day: f"{day.day} {day:%B %Y}",
         "capitalised": wording.capitalised,
         "counted": wording.counted,
+        "summary": run_summary,
+        "verdict": lift_verdict,
+        "sentence": lift_sentence,
     }
     page = environment.get_template("report.html").render(contents, wording=wording)
     try:
@@ -48,26 +52,29 @@ def write_report(config_file: ConfigFile, path: Path) -> None:
 
 def _contents(store: Store, config: Config) -> dict[str, Any]:
     runs = store.runs.recent()
-    read_run = next((run for run in runs if run.kind == "cycle" and (run.succeeded or run.plan_digest)), None)
+    read_run = next(
+        (run for run in runs if run.kind == RunKind.CYCLE and (run.succeeded or run.plan.digest)), None
+    )
     if read_run is None:
         raise InputError(
             f"{config.state_dir} holds no finished run yet; `shopbid run --once` makes the first"
         )
     catalog = store.plans.read_catalog()
-    results = overview.read_results(store, catalog, read_run.day, config.economics)
+    state, keys = store.database.state(), store.bids.registry().keys
+    results = overview.read_results(store, catalog, len(keys), read_run.day, config.economics)
     plan_run = store.runs.last_planned()
     plan = overview.read_plan(store, plan_run) if plan_run else None
 
     def named(rows: pd.DataFrame) -> list[Any]:
-        return overview.with_names(rows, store, catalog).to_dict("records")
+        return overview.with_names(rows, keys, catalog).to_dict("records")
 
     contents = {
         "config": config,
-        "account": store.database.fact("identity"),
-        "currency": read_run.currency,
+        "account": state.identity,
+        "currency": read_run.account.currency,
         "product_count": len(catalog),
         "holdout_count": int(catalog["holdout"].sum()),
-        "paused_because": store.runs.paused_because,
+        "paused_because": state.paused_because,
         "last_run": store.runs.last_cycle() or read_run,
         "plan_run": plan_run,
         "loss_makers": named(overview.loss_makers(results.recent, plan)),
@@ -84,7 +91,9 @@ def _contents(store: Store, config: Config) -> dict[str, Any]:
 
 
 def _over_time(daily: pd.DataFrame, runs: list[Run]) -> dict[str, Any]:
-    first_push = min((run.day for run in runs if run.kind == "cycle" and run.applied), default=None)
+    first_push = min(
+        (run.day for run in runs if run.kind == RunKind.CYCLE and run.push.applied), default=None
+    )
     compared = overview.forecasts_beside_outcomes(runs, daily)
     return {
         "recent": daily[-overview.RECENT_DAYS :],
@@ -102,11 +111,11 @@ def _over_time(daily: pd.DataFrame, runs: list[Run]) -> dict[str, Any]:
 
 
 def _holdout(runs: list[Run]) -> dict[str, Any]:
-    lift = next((run.lift for run in runs if run.plan_digest), None)
+    lift = next((run.plan.lift for run in runs if run.plan.digest), None)
     estimates = {
-        pd.Timestamp(run.day): vars(run.lift)
+        pd.Timestamp(run.day): vars(run.plan.lift)
         for run in reversed(runs)
-        if lift and run.lift and run.lift.since == lift.since and run.lift.estimate is not None
+        if lift and run.plan.lift and run.plan.lift.since == lift.since and run.plan.lift.estimate is not None
     }
     chart = (
         charts.lift_chart(pd.DataFrame.from_dict(estimates, orient="index")) if len(estimates) > 1 else None

@@ -12,7 +12,7 @@ from shopbid.planning.earnings import profit_shares
 from shopbid.reporting.wording import MIP_VERDICTS
 from shopbid.runs import PUSHED, Run
 from shopbid.store.earnings import stored_earnings
-from shopbid.store.record import Store
+from shopbid.store.store import Store
 
 CHARTED_DAYS = 120
 RECENT_DAYS = 28
@@ -34,10 +34,12 @@ class Results:
     """By product number: the sums over the last `RECENT_DAYS` reported days."""
 
 
-def read_results(store: Store, catalog: pd.DataFrame, today: date, economics: Economics) -> Results:
+def read_results(
+    store: Store, catalog: pd.DataFrame, product_count: int, today: date, economics: Economics
+) -> Results:
     days = [day for day in store.reports.days() if day < today][-CHARTED_DAYS:]
     # The last place serves products that a running cycle has numbered since the catalogue was read.
-    count = len(store.registry) + 1
+    count = product_count + 1
     listed = catalog.set_index("product")[["price", "sale_profit"]].reindex(range(count))
     price = listed["price"].to_numpy()
     reports = stored_earnings(
@@ -59,11 +61,11 @@ def read_results(store: Store, catalog: pd.DataFrame, today: date, economics: Ec
 
 def forecasts_beside_outcomes(runs: list[Run], daily: pd.DataFrame) -> pd.DataFrame:
     """Only days whose last plan was pushed: no other forecast speaks of the bids that were in force."""
-    last_of_day = {run.day: run for run in reversed(runs) if run.forecast or run.applied}
+    last_of_day = {run.day: run for run in reversed(runs) if run.plan.forecast or run.push.applied}
     forecasts = {
-        pd.Timestamp(day): vars(run.forecast)
+        pd.Timestamp(day): vars(run.plan.forecast)
         for day, run in last_of_day.items()
-        if run.forecast and run.status in PUSHED
+        if run.plan.forecast and run.status in PUSHED
     }
     frame = pd.DataFrame.from_dict(forecasts, orient="index").reindex(columns=MEASURES)
     return daily[MEASURES].join(frame.add_prefix("forecast_"), how="inner")
@@ -101,6 +103,6 @@ def loss_makers(recent: pd.DataFrame, plan: pd.DataFrame | None) -> pd.DataFrame
     return worst if plan is None else worst.join(plan)
 
 
-def with_names(rows: pd.DataFrame, store: Store, catalog: pd.DataFrame) -> pd.DataFrame:
+def with_names(rows: pd.DataFrame, keys: pd.DataFrame, catalog: pd.DataFrame) -> pd.DataFrame:
     titles = catalog[catalog["product"].isin(rows.index)].set_index("product")[["title"]]
-    return rows.join([store.registry.keys.iloc[rows.index], titles]).fillna({"title": ""})
+    return rows.join([keys.iloc[rows.index], titles]).fillna({"title": ""})

@@ -1,5 +1,7 @@
 """Plain words for the short names that plans and the ledger hold."""
 
+from shopbid.contracts.reasons import Reason
+from shopbid.runs import HoldKind
 from shopbid.store.ledger import Setter
 
 _STRATEGY_REASONS = {
@@ -14,27 +16,25 @@ _STRATEGY_REASONS = {
 }
 
 # The core's and the adapters' own, which come before whatever the strategy asks.
-OVERRULING_REASONS = {
-    "unprofitable": "a sale earns nothing, so it goes to the lowest bid",
-    "no-margin": "it has no margin or cost of goods, so the bid stays",
-    "no-price": "it has no price, so the bid stays",
-    "price-in-doubt": "its price or margin looks wrong, so the bid waits for approval",
-    "not-eligible": "out of stock, disapproved or paused, so the bid stays",
-    "sales-missing": "the reports hold too few sales to believe, so the bid stays",
-    "sales-repeated": "orders seem to be counted twice, so the bid stays",
-    "value-mismatch": "the conversion values do not fit the prices, so the bid stays",
-    "reports-partial": "the reports hold only rows with a sale, so the bid stays",
-    "pinned": "an override in your config fixes the bid",
-    "holdout": "in the holdout, which shopbid leaves alone to measure the lift against",
-    "excluded": "you excluded it, so shopbid leaves it alone",
-    "edited": "a person edited the bid lately, so shopbid leaves it alone for now",
-    "not-manual-cpc": "its campaign does not use manual bids",
-    "automated-bidding": "its campaign does not use manual bids",
-    "no-item-group": "the Editor export has no product group for this item alone",
-    "no-own-leaf": "it shares a product group's bid, and shopbid may not split that group",
-    "no-room": "it shares a product group's bid, and cannot be given a group of its own",
-    "several-groups": "its variants fall in several product groups, so no one bid covers it",
-    "unknown-group": "its product group is divided in a way that shopbid cannot follow",
+OVERRULING_REASONS: dict[str, str] = {
+    Reason.UNPROFITABLE: "a sale earns nothing, so it goes to the lowest bid",
+    Reason.NO_MARGIN: "it has no margin or cost of goods, so the bid stays",
+    Reason.NO_PRICE: "it has no price, so the bid stays",
+    Reason.PRICE_IN_DOUBT: "its price or margin looks wrong, so the bid waits for approval",
+    Reason.NOT_ELIGIBLE: "out of stock, disapproved or paused, so the bid stays",
+    HoldKind.SALES_MISSING: "the reports hold too few sales to believe, so the bid stays",
+    HoldKind.SALES_REPEATED: "orders seem to be counted twice, so the bid stays",
+    HoldKind.VALUE_MISMATCH: "the conversion values do not fit the prices, so the bid stays",
+    HoldKind.REPORTS_PARTIAL: "the reports hold only rows with a sale, so the bid stays",
+    Reason.PINNED: "an override in your config fixes the bid",
+    Reason.HOLDOUT: "in the holdout, which shopbid leaves alone to measure the lift against",
+    Reason.EXCLUDED: "you excluded it, so shopbid leaves it alone",
+    Reason.EDITED: "a person edited the bid lately, so shopbid leaves it alone for now",
+    Reason.NOT_MANUAL_CPC: "its campaign does not use manual bids",
+    Reason.NO_OWN_LEAF: "it has no product group of its own, and shopbid may not make one",
+    Reason.NO_ROOM: "it shares a product group's bid, and cannot be given a group of its own",
+    Reason.SEVERAL_GROUPS: "its variants fall in several product groups, so no one bid covers it",
+    Reason.UNKNOWN_GROUP: "its product group is divided in a way that shopbid cannot follow",
 }
 
 LIMITS = {

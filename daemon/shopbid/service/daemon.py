@@ -16,7 +16,7 @@ from shopbid.service.reloading import ConfigWatcher
 from shopbid.service.scheduler import Scheduler
 from shopbid.service.snapshot import SnapshotReader
 from shopbid.service.worker import Worker
-from shopbid.store.database import locked
+from shopbid.store.locks import daemon_lock
 
 log = structlog.get_logger()
 
@@ -25,9 +25,6 @@ TICK_SECONDS = 1.0
 HUNG_SECONDS = 2 * 3600.0
 # How long the timetable may take to notice a command, such as `resume`, from another process.
 LOG_POLL_SECONDS = 10.0
-# Apart from the cycle's lock, which commands take too.
-_LOCK_NAME = "daemon.lock"
-_ONE_DAEMON = "stop that daemon, or give this one its own state_dir"
 
 
 def serve(config_path: Path) -> None:
@@ -71,7 +68,7 @@ class _Daemon:
     def run(self) -> None:
         config_file = self._watcher.current
         with (
-            locked(self._state_dir, 0, name=_LOCK_NAME, remedy=_ONE_DAEMON),
+            daemon_lock(self._state_dir, "stop that daemon, or give this one its own state_dir"),
             serving(config_file, build_registry(self._state), self._trouble) as port,
         ):
             self._scheduler.start()

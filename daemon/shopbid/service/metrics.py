@@ -21,9 +21,9 @@ from shopbid.errors import (
     StoreError,
     StrategyError,
 )
-from shopbid.runs import HoldKind, Run, Status, Totals
+from shopbid.runs import PUSH_OUTCOMES, HoldKind, Run, Status, Totals
 from shopbid.service.reloading import ConfigWatcher
-from shopbid.service.snapshot import PUSH_OUTCOMES, Snapshot
+from shopbid.service.snapshot import Snapshot
 from shopbid.service.timetable import Timetable
 
 # A strategy chooses its own reasons, and could have one for each product.
@@ -79,7 +79,7 @@ def _daemon(state: DaemonState) -> Iterator[Metric]:
         "version": _VERSION,
         "adapter": config.adapter.name,
         "strategy": config.strategy.name,
-        "currency": (read and read.currency) or config.account.currency or "",
+        "currency": (read and read.account.currency) or config.account.currency or "",
         "timezone": state.timetable.zone.key,
     }
     yield InfoMetricFamily("shopbid", "The version and the account's settings.", facts)
@@ -117,22 +117,26 @@ def _runs(snapshot: Snapshot, last: Run | None) -> Iterator[Metric]:
     yield _flags("last_cycle_error", "1 for the cause of its failure.", "kind", _ERROR_KINDS, error)
     if last:
         yield _gauge("last_cycle_timestamp_seconds", "When it ended.", last.finished_at or last.started_at)
-    if api_end := next((run.api_end for run in (last, snapshot.last_read) if run and run.api_end), None):
+    if api_end := next(
+        (run.account.api_end for run in (last, snapshot.last_read) if run and run.account.api_end), None
+    ):
         yield _gauge(
             "api_end_timestamp_seconds", "When the platform's API version ends.", _start(api_end, UTC)
         )
 
 
 def _reports(run: Run, zone: tzinfo) -> Iterator[Metric]:
-    if run.newest_report:
+    if run.account.newest_report:
         yield _gauge(
             "newest_report_timestamp_seconds",
             "The start of the newest report's day.",
-            _start(run.newest_report, zone),
+            _start(run.account.newest_report, zone),
         )
-    yield from _totals("last_day", "on the newest reported day", run.last_day)
-    yield from _totals("usual_day", "a day over the 14 before it, with late conversions", run.usual_day)
-    yield _gauge("edited_bids", "Bids that a person edited, which are left alone.", run.edit_count)
+    yield from _totals("last_day", "on the newest reported day", run.account.last_day)
+    yield from _totals(
+        "usual_day", "a day over the 14 before it, with late conversions", run.account.usual_day
+    )
+    yield _gauge("edited_bids", "Bids that a person edited, which are left alone.", run.account.edit_count)
 
 
 def _plan(run: Run) -> Iterator[Metric]:
@@ -141,28 +145,34 @@ def _plan(run: Run) -> Iterator[Metric]:
         "shopbid_products", "Products by the first MIP condition that they fail.", labels=["class", "verdict"]
     )
     for verdict in MIP_VERDICTS:
-        products.add_metric(["mip" if verdict == "mip" else "fip", verdict], run.by_mip.get(verdict, 0))
+        products.add_metric(["mip" if verdict == "mip" else "fip", verdict], run.plan.by_mip.get(verdict, 0))
     yield products
     yield _by(
-        "products_by_reason", "Products by the reason for their bid.", "reason", _bounded(run.by_reason)
+        "products_by_reason", "Products by the reason for their bid.", "reason", _bounded(run.plan.by_reason)
     )
     yield _flags(
-        "plan_held", "1 for each hold on the plan.", "kind", HoldKind, [hold.kind for hold in run.holds]
+        "plan_held", "1 for each hold on the plan.", "kind", HoldKind, [hold.kind for hold in run.plan.holds]
     )
-    yield _gauge("bids_planned", "Bid changes in the plan.", run.planned)
-    outcomes = {outcome: getattr(run, outcome) for outcome in PUSH_OUTCOMES}
+    yield _gauge("bids_planned", "Bid changes in the plan.", run.push.planned)
+    outcomes = {outcome: getattr(run.push, outcome) for outcome in PUSH_OUTCOMES}
     yield _by("bids_pushed", "The plan's bid changes by outcome.", "outcome", outcomes)
-    yield _by("bids_limited", "Bids that each limit moved.", "limit", run.by_limit)
-    backlog = run.by_limit.get("max_changes", 0) + run.deferred
+    yield _by("bids_limited", "Bids that each limit moved.", "limit", run.plan.by_limit)
+    backlog = run.plan.by_limit.get("max_changes", 0) + run.push.deferred
     yield _gauge("bids_backlog", "Bid changes that wait for quota.", backlog)
-    yield _by("constraint_multiplier", "What one more unit of it would earn.", "constraint", run.multipliers)
-    yield _gauge("tracking_breaks", "Recent breaks in conversion tracking.", len(run.tracking_breaks))
-    yield from _totals("forecast", "expected on the plan's day", run.forecast)
-    yield from _known("managed_spend_ratio", "The share of spend under control.", run.managed_spend_share)
-    if run.lift:
-        yield from _known("holdout_lift", "Profit a day beyond what the holdout predicts.", run.lift.estimate)
-        yield from _known("holdout_lift_low", "The lower end of its 95% interval.", run.lift.low)
-        yield from _known("holdout_lift_high", "The upper end of its 95% interval.", run.lift.high)
+    yield _by(
+        "constraint_multiplier", "What one more unit of it would earn.", "constraint", run.plan.multipliers
+    )
+    yield _gauge("tracking_breaks", "Recent breaks in conversion tracking.", len(run.plan.tracking_breaks))
+    yield from _totals("forecast", "expected on the plan's day", run.plan.forecast)
+    yield from _known(
+        "managed_spend_ratio", "The share of spend under control.", run.plan.managed_spend_share
+    )
+    if run.plan.lift:
+        yield from _known(
+            "holdout_lift", "Profit a day beyond what the holdout predicts.", run.plan.lift.estimate
+        )
+        yield from _known("holdout_lift_low", "The lower end of its 95% interval.", run.plan.lift.low)
+        yield from _known("holdout_lift_high", "The upper end of its 95% interval.", run.plan.lift.high)
 
 
 def _bounded(by_reason: Mapping[str, int]) -> Counter[str]:

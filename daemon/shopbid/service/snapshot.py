@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
-from shopbid.runs import Run, Status
-from shopbid.store.runs import RunLog, open_run_log
+from shopbid.runs import Run
+from shopbid.store.access import reading
+from shopbid.store.database import Database
+from shopbid.store.runs import RunLog
 
 log = structlog.get_logger()
-
-PUSH_OUTCOMES = ("applied", "rejected", "deferred", "unconfirmed")
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class SnapshotReader:
         if time.monotonic() - self._read_at < max_age_seconds:
             return self._snapshot
         try:
-            with open_run_log(self._state_dir) as runs:
-                snapshot = _take(runs)
+            with reading(self._state_dir) as database:
+                snapshot = _take(database)
         except Exception as error:
             if self._snapshot.readable:
                 log.error("store_unreadable", error=str(error))
@@ -55,31 +55,16 @@ class SnapshotReader:
         return snapshot
 
 
-def _take(runs: RunLog) -> Snapshot:
-    zone = runs.database.fact("timezone")
-    sums = ", ".join(f"sum(json_extract(details, '$.{outcome}'))" for outcome in PUSH_OUTCOMES)
-    run_counts, change_counts = Counter[str](), Counter[str]()
-    for status, count, *changes in runs.database.query(
-        f"SELECT status, count(*), {sums} FROM runs WHERE status != ? GROUP BY status", Status.RUNNING
-    ):
-        run_counts[status] = count
-        change_counts.update(dict(zip(PUSH_OUTCOMES, changes, strict=True)))
+def _take(database: Database) -> Snapshot:
+    runs, state = RunLog(database), database.state()
+    run_counts, change_counts = runs.counts()
     return Snapshot(
-        zone=ZoneInfo(zone) if zone else None,
-        paused=runs.paused_because is not None,
+        zone=ZoneInfo(state.timezone) if state.timezone else None,
+        paused=state.paused_because is not None,
         last_cycle=runs.last_cycle(),
         last_success=runs.last_success(),
-        last_read=_newest_with(runs, "newest_report"),
-        last_planned=_newest_with(runs, "plan_digest"),
+        last_read=runs.last_read(),
+        last_planned=runs.last_planned_and_ended(),
         run_counts=run_counts,
         change_counts=change_counts,
     )
-
-
-def _newest_with(runs: RunLog, detail: str) -> Run | None:
-    rows = runs.database.query(
-        "SELECT id FROM runs WHERE status != ? AND json_extract(details, ?) != '' ORDER BY id DESC LIMIT 1",
-        Status.RUNNING,
-        f"$.{detail}",
-    )
-    return runs.get(rows[0][0]) if rows else None

@@ -61,4 +61,4 @@ class Timetable:
 
 def _worth_retrying(run: Run) -> bool:
     """A hold for a profit jump is not: it waits for a person, and the rest of its plan has gone ahead."""
-    return not run.succeeded or run.newest_report is None or run.newest_report < run.day - _DAY
+    return not run.succeeded or (run.account.newest_report or date.min) < run.day - _DAY

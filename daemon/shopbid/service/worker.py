@@ -10,12 +10,14 @@ from zoneinfo import ZoneInfo
 import pyarrow as pa
 import structlog
 
+from shopbid.cycle.connect import connect
 from shopbid.cycle.run import run_cycle
-from shopbid.cycle.session import open_session
+from shopbid.run_wording import run_summary
 from shopbid.runs import Run, Status
 from shopbid.service.reloading import ConfigWatcher
 from shopbid.service.snapshot import Snapshot, SnapshotReader
 from shopbid.service.timetable import Timetable
+from shopbid.store.store import write_store
 
 log = structlog.get_logger()
 
@@ -74,10 +76,10 @@ class Worker:
             self.progressed_at = None
 
     def _learn_zone(self) -> None:
-        self._ask_zone = False
+        self._ask_zone, config_file = False, self._watcher.current
         try:
-            with open_session(self._watcher.current, writable=True) as session:
-                session.store.database.set_fact("timezone", session.account.timezone)
+            with write_store(config_file.config.state_dir) as store, store.database.changing_state() as state:
+                state.timezone = connect(config_file, state).account.timezone
         except Exception as error:
             # The next cycle asks again, and reports the failure in full.
             log.warning("account_unreachable", error=str(error))
@@ -99,5 +101,5 @@ class Worker:
         # Hand back what the cycle used: the daemon now idles for a day.
         gc.collect()
         pa.default_memory_pool().release_unused()
-        say = log.error if run.status == Status.FAILED else log.warning if run.holds else log.info
-        say("cycle_finished", run=run.id, day=run.day, status=run.status, summary=run.summary)
+        say = log.error if run.status == Status.FAILED else log.warning if run.plan.holds else log.info
+        say("cycle_finished", run=run.id, day=run.day, status=run.status, summary=run_summary(run))

@@ -1,1 +1,1 @@
-"""The record: SQLite for runs and the push journal, Parquet for the bulk."""
+"""The store: SQLite for runs and the push journal, Parquet for the bulk."""

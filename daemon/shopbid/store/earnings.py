@@ -9,7 +9,7 @@ from shopbid.config.models import Economics
 from shopbid.contracts.arrays import Floats
 from shopbid.planning.earnings import revenue
 from shopbid.store.parquet import Columns
-from shopbid.store.record import Store
+from shopbid.store.store import Store
 
 
 def stored_earnings(

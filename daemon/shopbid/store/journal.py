@@ -8,6 +8,8 @@ import pyarrow.parquet as pq
 
 from shopbid.contracts.arrays import Ints
 from shopbid.errors import StoreError
+from shopbid.levers import Changes, Lever
+from shopbid.runs import RunKind
 from shopbid.store.database import RESTORE, Database
 from shopbid.store.parquet import as_columns, write_table
 
@@ -18,12 +20,12 @@ APPLIED = "applied"
 @dataclass(frozen=True, eq=False)
 class Entry:
     id: int
-    run_kind: str
+    run_kind: RunKind
     event: str
     """`intent`, `applied`, `rejected` or `deferred`."""
-    product: Ints
-    before_micros: Ints
-    bid_micros: Ints
+    subject: Ints
+    expected_micros: Ints
+    wanted_micros: Ints
 
 
 class Journal:
@@ -32,31 +34,36 @@ class Journal:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def append(self, run_id: int, event: str, product: Ints, before_micros: Ints, bid_micros: Ints) -> None:
-        changes = pa.table({"product": product, "before_micros": before_micros, "bid_micros": bid_micros})
-        blob = pa.BufferOutputStream()
-        write_table(blob, changes.sort_by("product"))
+    def append(self, run_id: int, event: str, changes: Changes, rows: Ints | slice = slice(None)) -> None:
+        columns = (
+            values[rows] for values in (changes.subject, changes.expected_micros, changes.wanted_micros)
+        )
+        table = pa.table(list(columns), ["product", "before_micros", changes.lever.column])
+        write_table(blob := pa.BufferOutputStream(), table.sort_by("product"))
         self._database.query(
-            "INSERT INTO journal VALUES (NULL, ?, ?, ?)", run_id, event, blob.getvalue().to_pybytes()
+            "INSERT INTO journal (run, lever, event, changes) VALUES (?, ?, ?, ?)",
+            *(run_id, changes.lever.name, event, blob.getvalue().to_pybytes()),
         )
 
-    def after(self, entry_id: int) -> Iterator[Entry]:
-        return self._entries("journal.id > ?", entry_id)
+    def after(self, lever: Lever, entry_id: int) -> Iterator[Entry]:
+        return self._entries(lever, "journal.id > ?", entry_id)
 
-    def of_run(self, run_id: int) -> Iterator[Entry]:
-        return self._entries("run = ?", run_id)
+    def of_run(self, lever: Lever, run_id: int) -> Iterator[Entry]:
+        return self._entries(lever, "run = ?", run_id)
 
-    def intents_since(self, run_id: int) -> Iterator[Entry]:
-        return self._entries("run >= ? AND event = ?", run_id, INTENT)
+    def intents_since(self, lever: Lever, run_id: int) -> Iterator[Entry]:
+        return self._entries(lever, "run >= ? AND event = ?", run_id, INTENT)
 
-    def _entries(self, condition: str, *parameters: object) -> Iterator[Entry]:
+    def _entries(self, lever: Lever, condition: str, *parameters: object) -> Iterator[Entry]:
         for entry_id, kind, event in self._database.query(
-            f"SELECT journal.id, kind, event FROM journal JOIN runs ON runs.id = run WHERE {condition} ORDER BY 1",
+            "SELECT journal.id, kind, event FROM journal JOIN runs ON runs.id = run "
+            f"WHERE {condition} AND lever = ? ORDER BY 1",
             *parameters,
+            lever.name,
         ):
             ((blob,),) = self._database.query("SELECT changes FROM journal WHERE id = ?", entry_id)
             try:
                 changes = pq.ParquetFile(pa.BufferReader(blob), page_checksum_verification=True).read()
             except (OSError, pa.ArrowException) as error:
                 raise StoreError(f"the journal in {self._database.path} is damaged; {RESTORE}") from error
-            yield Entry(entry_id, kind, event, **as_columns(changes))
+            yield Entry(entry_id, RunKind(kind), event, *as_columns(changes).values())

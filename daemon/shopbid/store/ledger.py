@@ -1,31 +1,29 @@
-"""The bid in force per product and day, who set it, and the day's price and eligibility.
+"""A lever's value in force per subject and day, and who set it.
 
 Each day with a cycle has one page; on a day without one, the page before it still holds.
 """
 
 # ruff: noqa: RUF009
 
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import date
 from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
-from shopbid.config.models import Limits
 from shopbid.contracts.arrays import Bools, Floats, Ints
-from shopbid.contracts.money import default_billable_unit_micros
+from shopbid.contracts.files import exists
 from shopbid.errors import StoreError
-from shopbid.runs import SUCCESSES, Status
+from shopbid.levers import Lever
+from shopbid.registry import Registry
+from shopbid.runs import RunKind
 from shopbid.store.database import RESTORE, Database, store_errors
 from shopbid.store.journal import APPLIED, INTENT, Entry, Journal
 from shopbid.store.parquet import Columns, DayFiles, as_columns, read_table, save_table
-
-_PAGES = "pages"
-_BACKUP = "backup"
 
 
 class Setter(IntEnum):
@@ -43,12 +41,12 @@ def _column(dtype: Any, blank: Any = 0) -> Any:
 
 @dataclass(eq=False)
 class Page:
-    """Arrays are indexed by product number. Micros are 0 where there is no bid."""
+    """Arrays are indexed by subject number. Micros are 0 where the lever is not set."""
 
     day: date
     journal_id: int = 0
     """The last journal entry that the page reflects."""
-    bid_micros: Ints = _column(np.int64)
+    micros: Ints = _column(np.int64)
     start_micros: Ints = _column(np.int64)
     """What the day's steps are counted from."""
     pending_micros: Ints = _column(np.int64, -1)
@@ -64,12 +62,13 @@ class Page:
     eligible: Bools = _column(bool)
     price: Floats = _column(np.float64, np.nan)
     accepted_profit: Floats = _column(np.float64, np.nan)
+    """These three are noted for products only."""
 
     def columns(self) -> Columns:
         return {column.name: getattr(self, column.name) for column in fields(self) if column.metadata}
 
     def grown(self, count: int) -> Self:
-        """A copy with room for this many products."""
+        """A copy with room for this many subjects."""
         columns = {}
         for column in (column for column in fields(self) if column.metadata):
             values = getattr(self, column.name)
@@ -80,127 +79,92 @@ class Page:
     def next_day(self, day: date) -> Self:
         page = self.grown(0)
         page.day = day
-        page.start_micros[:] = page.bid_micros
+        page.start_micros[:] = page.micros
         page.pending_micros[:] = -1
         page.changed_unseen[:] = page.changed_midday[:] = False
         return page
 
-    def set_bids(self, products: Ints | Bools, micros: Ints, setter: int | Ints) -> None:
-        self.bid_micros[products] = micros
-        self.set_by[products] = setter
-        self.set_on[products] = self.day.toordinal()
-        self.pending_micros[products] = -1
+    def set(self, subjects: Ints | Bools, micros: Ints, setter: int | Ints) -> None:
+        self.micros[subjects] = micros
+        self.set_by[subjects] = setter
+        self.set_on[subjects] = self.day.toordinal()
+        self.pending_micros[subjects] = -1
         # Only shopbid's own steps count against the day's step limit; other changes move its origin.
-        stepped = self.set_by[products] == Setter.SHOPBID
-        self.start_micros[products] = np.where(stepped, self.start_micros[products], micros)
+        stepped = self.set_by[subjects] == Setter.SHOPBID
+        self.start_micros[subjects] = np.where(stepped, self.start_micros[subjects], micros)
 
     def fold(self, entry: Entry) -> None:
-        setter = Setter.SHOPBID if entry.run_kind == "cycle" else Setter.ROLLBACK
-        self.pending_micros[entry.product] = entry.bid_micros if entry.event == INTENT else -1
-        self.pending_by[entry.product] = setter
+        setter = Setter.SHOPBID if entry.run_kind == RunKind.CYCLE else Setter.ROLLBACK
+        self.pending_micros[entry.subject] = entry.wanted_micros if entry.event == INTENT else -1
+        self.pending_by[entry.subject] = setter
         if entry.event == APPLIED:
-            self.set_bids(entry.product, entry.bid_micros, setter)
+            self.set(entry.subject, entry.wanted_micros, setter)
         self.journal_id = entry.id
 
 
-@dataclass(frozen=True)
-class Pace:
-    """How shopbid was allowed to move bids when a backup was made."""
+class Ledger(DayFiles):
+    def __init__(self, database: Database, lever: Lever) -> None:
+        super().__init__(database.folder / f"{lever.name}s")
+        self.lever, self._database = lever, database
+        self._registry_path = database.folder / f"{lever.subjects}.parquet"
 
-    max_step: float | None
-    edit_days: int
-    unit_micros: int
+    def registry(self) -> Registry:
+        # Counted before the list is read, since a running cycle may lengthen both.
+        count = self._database.state().subject_counts.get(self.lever.name, 0)
+        keys = pd.DataFrame(columns=self.lever.keys, dtype="str")
+        if exists(self._registry_path):
+            keys = read_table(self._registry_path).to_pandas()
+        if len(keys) < count:
+            raise StoreError(
+                f"{self._registry_path} lacks {self.lever.subjects} that the store names; {RESTORE}"
+            )
+        return Registry(keys)
 
-
-def mark_as_backup(copy: Database, limits: Limits) -> None:
-    pace = Pace(limits.max_step, limits.edit_days, default_billable_unit_micros(copy.fact("currency")))
-    copy.set_fact(_BACKUP, json.dumps(asdict(pace)))
-
-
-class Ledger:
-    """Changes stay in memory until `save`, so a preview can use them too."""
-
-    def __init__(self, database: Database, journal: Journal) -> None:
-        self.files = DayFiles(database.path.with_name("bids"))
-        self._database, self._journal = database, journal
-        self._open: dict[date, Page] = {}
-
-    def days(self) -> list[date]:
-        return sorted({*self.files.days(), *self._open})
-
-    def pace_since_backup(self) -> Pace | None:
-        """None unless this is a restored backup that has saved no page yet."""
-        marker = self._database.fact(_BACKUP)
-        return Pace(**json.loads(marker)) if marker else None
+    def save_registry(self, registry: Registry) -> None:
+        """Before any file that uses a new number."""
+        with self._database.changing_state() as state:
+            if len(registry) > state.subject_counts.get(self.lever.name, 0):
+                save_table(self._registry_path, pa.Table.from_pandas(registry.keys, preserve_index=False))
+                state.subject_counts[self.lever.name] = len(registry)
 
     def read(self, day: date, columns: Sequence[str]) -> Columns:
-        if day in self._open:
-            return {name: getattr(self._open[day], name) for name in columns}
-        return as_columns(read_table(self.files.path(day), columns))
+        stored = [self.lever.column if name == "micros" else name for name in columns]
+        return as_columns(read_table(self.path(day), stored).rename_columns(list(columns)))
 
-    def page(self, day: date, count: int = 0) -> Page:
-        """The page to change, with room for this many products."""
-        if day not in self._open:
-            table = read_table(self.files.path(day))
-            journal_id = int(table.schema.metadata[b"journal_id"])
-            self._open[day] = Page(day, journal_id, **as_columns(table.drop_columns("product"))).grown(count)
-        elif count > len(self._open[day].bid_micros):
-            self._open[day] = self._open[day].grown(count)
-        return self._open[day]
+    def page(self, day: date, count: int) -> Page:
+        """With room for this many subjects."""
+        table = read_table(self.path(day))
+        columns = as_columns(table.drop_columns("product").rename_columns({self.lever.column: "micros"}))
+        return Page(day, int(table.schema.metadata[b"journal_id"]), **columns).grown(count)
 
     def latest(self, today: date, count: int = 0) -> Page:
         """The newest page up to today, with whatever the journal knows beyond it."""
         days = self.days()
-        if missing := self._expected().difference(days):
-            raise StoreError(f"{self.files.path(min(missing))} is missing; {RESTORE}")
-        known = [day for day in days if day <= today]
-        if not known:
-            return self.add(Page(today).grown(count))
+        if missing := set(self._database.state().ledger_days.get(self.lever.name, ())).difference(days):
+            raise StoreError(f"{self.path(min(missing))} is missing; {RESTORE}")
+        if not (known := [day for day in days if day <= today]):
+            return Page(today).grown(count)
         page = self.page(known[-1], count)
         if known[-1] == days[-1]:
-            for entry in self._journal.after(page.journal_id):
+            for entry in Journal(self._database).after(self.lever, page.journal_id):
                 page.fold(entry)
         return page
 
-    def add(self, page: Page) -> Page:
-        self._open[page.day] = page
-        return page
-
-    def save(self) -> None:
+    def save(self, pages: Sequence[Page]) -> None:
         """The oldest first: a newer page vouches for what the older ones say."""
-        for day, page in sorted(self._open.items()):
-            table = pa.table({"product": np.arange(len(page.bid_micros), dtype=np.int32), **page.columns()})
-            save_table(self.files.path(day), table, {"journal_id": str(page.journal_id)})
-        self._open = dict(sorted(self._open.items())[-1:])
-        # Both after the pages, so that a kill leaves none listed but unwritten, and a restore still known.
-        self._database.set_fact(_BACKUP, None)
-        self._expect(self._expected().union(self.days()))
+        for page in pages:
+            table = pa.table({"product": np.arange(len(page.micros), dtype=np.int32), **page.columns()})
+            table = table.rename_columns({"micros": self.lever.column})
+            save_table(self.path(page.day), table, {"journal_id": str(page.journal_id)})
+        # After the pages, so that a kill leaves none listed but unwritten.
+        with self._database.changing_state() as state:
+            listed = state.ledger_days.get(self.lever.name, [])
+            state.ledger_days[self.lever.name] = sorted({*listed, *self.days()})
 
     def forget_after(self, day: date) -> None:
-        self._expect(kept for kept in self._expected() if kept <= day)
-        for later in (later for later in self.files.days() if later > day):
-            with store_errors(self.files.folder):
-                self.files.path(later).unlink()
-
-    def _expect(self, days: Iterable[date]) -> None:
-        self._database.set_fact(_PAGES, json.dumps(sorted(map(str, days))))
-
-    def _expected(self) -> set[date]:
-        """The days whose pages must be on disk."""
-        listed = self._database.fact(_PAGES)
-        return set(map(date.fromisoformat, json.loads(listed) if listed else self._implied_by_runs()))
-
-    def _implied_by_runs(self) -> list[str]:
-        """For a state that names only its newest page. A run on an earlier day forgets pages, unless pushed."""
-        rows = self._database.query(
-            """
-            WITH newest AS (SELECT value AS day FROM facts WHERE name = 'newest_page')
-            SELECT day FROM newest
-            UNION SELECT day FROM runs WHERE id IN (SELECT run FROM journal)
-            UNION SELECT day FROM (SELECT day, status, min(day) OVER (ORDER BY id DESC) AS earliest_since FROM runs)
-            WHERE status IN (?, ?, ?, ?, ?) AND day = earliest_since AND day <= (SELECT day FROM newest)
-            """,
-            *SUCCESSES,
-            Status.HELD,
-        )
-        return [day for (day,) in rows]
+        with self._database.changing_state() as state:
+            listed = state.ledger_days.get(self.lever.name, [])
+            state.ledger_days[self.lever.name] = [kept for kept in listed if kept <= day]
+        for later in (later for later in self.days() if later > day):
+            with store_errors(self.folder):
+                self.path(later).unlink()

@@ -17,11 +17,11 @@ _EXACT_COLUMNS = ("current_bid", "target_bid", "bid", "price", "sale_profit", "c
 
 class PlanStore:
     def __init__(self, state_dir: Path) -> None:
-        self._folder = state_dir / "plans"
+        self.folder = state_dir / "plans"
         self._catalog = state_dir / "catalog.parquet"
 
     def path(self, run_id: int) -> Path:
-        return self._folder / f"{run_id:06}.parquet"
+        return self.folder / f"{run_id:06}.parquet"
 
     def save(self, run_id: int, numbers: Ints, frame: pd.DataFrame) -> None:
         """Money that must add up keeps its digits; estimates keep four, in a quarter of the room."""

@@ -1,15 +1,14 @@
 """Daily reports. A day is covered if it has a file; each pull replaces the days that it covers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
-from pydantic import TypeAdapter
 
 from shopbid.contracts.arrays import Floats
 from shopbid.contracts.columns import METRIC_COLUMNS
-from shopbid.planning.history import LEARNED_COLUMNS
+from shopbid.planning.history import LEARNED_COLUMNS, sum_repeats
 from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid.store.database import Database
 from shopbid.store.parquet import Columns, DayFiles, as_columns, read_table, save_table
@@ -20,23 +19,30 @@ Pulls = Mapping[date, tuple[date, Sequence[float]]]
 _CLICKS, _CONVERSIONS = map(METRIC_COLUMNS.index, ("clicks", "conversions"))
 # No platform books a conversion later than this, so a day that is read later counts as read then.
 LONGEST_LAG = timedelta(days=91)
-RESTATEMENT_DAYS = "restatement_days"
 _LAG_LEARNED_FROM = timedelta(days=180)
-_SPANS = TypeAdapter(Sequence[tuple[date, date]])
+
+
+def by_product(rows: Columns, metrics: Sequence[str]) -> Columns:
+    """Sums the rows, which are in order of product, over campaigns."""
+    product, sums = rows["product"], {name: rows[name] for name in metrics}
+    if not np.diff(product).all():
+        product, sums = sum_repeats(product, sums)
+    return {"product": product, **sums}
 
 
 class ReportStore(DayFiles):
     def __init__(self, database: Database) -> None:
-        super().__init__(database.path.with_name("reports"))
+        super().__init__(database.folder / "reports")
         self._database = database
 
     def read(self, day: date, metrics: Sequence[str] = LEARNED_COLUMNS) -> Columns:
-        return as_columns(read_table(self.path(day), ["product", *metrics]))
+        """A row per product. The file has one for each of its campaigns."""
+        return by_product(as_columns(read_table(self.path(day), ["product", *metrics])), metrics)
 
-    def replace(self, day: date, rows: Columns) -> None:
-        save_table(self.path(day), pa.table(rows))
+    def replace(self, day: date, rows: pa.Table) -> None:
+        save_table(self.path(day), rows)
 
-    def record_pull(self, pulls: Pulls, budget_limited: Collection[tuple[date, str]]) -> None:
+    def add_pull(self, pulls: Pulls) -> None:
         slots = ", ".join("?" * (2 + len(METRIC_COLUMNS)))
         with self._database.transaction() as connection:
             # A later pull that the source no longer vouches for would teach that nothing comes late.
@@ -48,15 +54,6 @@ class ReportStore(DayFiles):
                 f"INSERT INTO pulled_totals VALUES ({slots})",
                 [(str(day), str(read_on), *sums) for day, (read_on, sums) in pulls.items()],
             )
-            # Only added to: a platform may say that a budget binds today, and no longer know it tomorrow.
-            connection.executemany(
-                "INSERT OR IGNORE INTO budget_limited VALUES (?, ?)",
-                [(str(day), campaign) for day, campaign in budget_limited],
-            )
-
-    def budget_limited(self, since: date) -> list[tuple[date, str]]:
-        rows = self._database.query("SELECT day, campaign FROM budget_limited WHERE day >= ?", str(since))
-        return [(date.fromisoformat(day), campaign) for day, campaign in rows]
 
     def last_clicks(self) -> dict[date, float]:
         """Each day's total in its last pull."""
@@ -64,10 +61,6 @@ class ReportStore(DayFiles):
             "SELECT day, clicks, max(pulled_on) FROM pulled_totals GROUP BY day ORDER BY day"
         )
         return {date.fromisoformat(day): clicks for day, clicks, _ in rows}
-
-    def learn_no_lag_from(self, spans: Sequence[tuple[date, date]]) -> None:
-        """What a broken tag counted, such as page views, does not arrive as late as orders do."""
-        self._database.set_fact("faulty_spans", _SPANS.dump_json(spans).decode())
 
     def maturity(
         self,
@@ -88,14 +81,15 @@ class ReportStore(DayFiles):
         table = np.array(sorted(pulls), dtype=object).reshape(-1, 4).T
         day, pulled_on = table[:2].astype("datetime64[D]")
         age_days = (pulled_on - day).astype(int)
+        state = self._database.state()
         if lag_curve is None:
             used = day >= np.datetime64(today - _LAG_LEARNED_FROM)
-            for first, last in _SPANS.validate_json(self._database.fact("faulty_spans") or "[]"):
+            for first, last in state.faulty_spans:
                 used &= (day < np.datetime64(first)) | (day > np.datetime64(last))
             clicks, conversions = table[2:, used].astype(float)
             lag_curve = learn_lag_curve(day[used].astype(int), age_days[used], conversions, clicks)
         # A day that can no longer change is not pulled again, and goes on ageing.
-        final_age = int(self._database.fact(RESTATEMENT_DAYS) or LONGEST_LAG.days)
+        final_age = state.restatement_days or LONGEST_LAG.days
         read_at_age = dict(zip(day.tolist(), np.where(age_days < final_age, age_days, 0), strict=True))
         return maturity(
             np.array([read_at_age.get(each) or (today - each).days for each in days], int), lag_curve

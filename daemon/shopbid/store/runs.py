@@ -1,37 +1,43 @@
-"""The log of runs."""
+"""The log of runs. A run's own facts are columns, and each of its summaries is a JSON document."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import json
+from collections import Counter
+from dataclasses import replace
 from datetime import date
-from functools import cache
-from pathlib import Path
 
-from pydantic import TypeAdapter
+from shopbid.runs import PUSH_OUTCOMES, SUCCESSES, Run, Status
+from shopbid.store.database import Database, codec
 
-from shopbid.runs import SUCCESSES, Run, Status
-from shopbid.store.database import Database
-
-
-@cache
-def run_codec() -> TypeAdapter[Run]:
-    return TypeAdapter(Run)
+_DOCUMENTS = ("stage_seconds", "account", "plan", "push")
+_FACTS = (
+    "day",
+    "kind",
+    "status",
+    "started_at",
+    "finished_at",
+    "dated",
+    "config_digest",
+    "error",
+    "error_kind",
+)
+_COLUMNS = ("id", *_FACTS, *_DOCUMENTS)
+_PLANNED = "json_extract(plan, '$.digest') != ''"
 
 
 class RunLog:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self._database = database
 
-    def save(self, run: Run) -> None:
-        """Gives a new run its id."""
-        ((run.id,),) = self.database.query(
-            "INSERT INTO runs VALUES (?, ?, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET status = excluded.status, details = excluded.details RETURNING id",
+    def save(self, run: Run) -> Run:
+        """The run with its id."""
+        fields = codec(Run).dump_python(run, mode="json")
+        ((run_id,),) = self._database.query(
+            f"REPLACE INTO runs ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))}) RETURNING id",
             run.id or None,
-            run.day.isoformat(),
-            run.kind,
-            run.status,
-            run_codec().dump_json(run, exclude={"id", "status"}).decode(),
+            *(fields[name] for name in _FACTS),
+            *(json.dumps(fields[name]) for name in _DOCUMENTS),
         )
+        return replace(run, id=run_id)
 
     def recent(self, count: int = -1) -> list[Run]:
         """The newest first; all of them by default."""
@@ -47,43 +53,55 @@ class RunLog:
     def last_success(self) -> Run | None:
         return self._newest("kind = 'cycle' AND status IN (?, ?, ?, ?)", *SUCCESSES)
 
+    def last_read(self) -> Run | None:
+        """The newest that has ended and got as far as the reports."""
+        return self._newest("json_extract(account, '$.newest_report') != '' AND status != ?", Status.RUNNING)
+
     def last_planned(self, until: date = date.max) -> Run | None:
-        """The newest with a stored plan, on or before a day."""
-        return self._newest("json_extract(details, '$.plan_digest') != '' AND day <= ?", until.isoformat())
+        """The newest that stored a plan, on or before a day."""
+        return self._newest(f"{_PLANNED} AND day <= ?", str(until))
+
+    def last_planned_and_ended(self) -> Run | None:
+        return self._newest(f"{_PLANNED} AND status != ?", Status.RUNNING)
+
+    def planned(self) -> list[tuple[int, str]]:
+        """The id and day of each run that stored a plan, the newest first."""
+        return self._database.query(f"SELECT id, day FROM runs WHERE {_PLANNED} ORDER BY id DESC")
 
     def changing_bids_since(self, day: date) -> list[Run]:
-        return self._select("day >= ? AND json_extract(details, '$.applied') > 0", -1, day.isoformat())
+        return self._select("day >= ? AND json_extract(push, '$.applied') > 0", -1, str(day))
 
     def last_pushed(self) -> Run | None:
         return self._newest("id = (SELECT run FROM journal ORDER BY id DESC LIMIT 1)")
 
+    def counts(self) -> tuple[Counter[str], Counter[str]]:
+        """Of the runs that have ended, by status; and of their changes, by outcome."""
+        sums = ", ".join(f"sum(json_extract(push, '$.{outcome}'))" for outcome in PUSH_OUTCOMES)
+        runs, changes = Counter[str](), Counter[str]()
+        for status, count, *outcomes in self._database.query(
+            f"SELECT status, count(*), {sums} FROM runs WHERE status != ? GROUP BY status", Status.RUNNING
+        ):
+            runs[status] = count
+            changes.update(dict(zip(PUSH_OUTCOMES, outcomes, strict=True)))
+        return runs, changes
+
     def mark_interrupted(self) -> None:
         """Whoever holds the lock knows that no other run is alive."""
-        self.database.query("UPDATE runs SET status = ? WHERE status = ?", Status.INTERRUPTED, Status.RUNNING)
-
-    @property
-    def paused_because(self) -> str | None:
-        """Set by a rollback or a release, until the operator resumes."""
-        return self.database.fact("paused_because")
-
-    def pause(self, because: str | None) -> None:
-        self.database.set_fact("paused_because", because)
+        self._database.query(
+            "UPDATE runs SET status = ? WHERE status = ?", Status.INTERRUPTED, Status.RUNNING
+        )
 
     def _newest(self, condition: str, *parameters: object) -> Run | None:
         return next(iter(self._select(condition, 1, *parameters)), None)
 
     def _select(self, condition: str, count: int, *parameters: object) -> list[Run]:
-        rows = self.database.query(
-            "SELECT json_set(details, '$.id', id, '$.status', status) "
-            f"FROM runs WHERE {condition} ORDER BY id DESC LIMIT ?",
+        rows = self._database.query(
+            f"SELECT {', '.join(_COLUMNS)} FROM runs WHERE {condition} ORDER BY id DESC LIMIT ?",
             *parameters,
             count,
         )
-        return [run_codec().validate_json(details) for (details,) in rows]
-
-
-@contextmanager
-def open_run_log(state_dir: Path) -> Iterator[RunLog]:
-    """Needs no lock, so it answers while a cycle runs."""
-    with closing(Database(state_dir)) as database:
-        yield RunLog(database)
+        named = (dict(zip(_COLUMNS, row, strict=True)) for row in rows)
+        return [
+            codec(Run).validate_python(row | {name: json.loads(row[name]) for name in _DOCUMENTS})
+            for row in named
+        ]

@@ -10,8 +10,7 @@ from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Economics, Policy
 from shopbid.contracts.arrays import ratio
 from shopbid.contracts.record import Record
-from shopbid.cycle.reading import stored_situation
-from shopbid.cycle.session import open_session
+from shopbid.cycle.preview import preview_inputs, previewing
 from shopbid.errors import InputError
 from shopbid.planning.holds.vetting import vet
 from shopbid_adapters.mock.shop import Shop
@@ -20,9 +19,9 @@ from shopbid_simulation.markets.named import Market
 
 
 def stored_market(config_file: ConfigFile, day: date | None = None) -> Market:
-    with open_session(config_file) as session:
-        record = vet(stored_situation(session, day), config_file.config).record
-        return fitted_market(record, session.account.currency)
+    with previewing(config_file) as (store, platform):
+        record = vet(preview_inputs(store, config_file.config, platform, day), config_file.config).record
+        return fitted_market(record, platform.account.currency)
 
 
 def fitted_market(record: Record, currency: str | None) -> Market:

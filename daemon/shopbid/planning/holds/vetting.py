@@ -41,6 +41,7 @@ class Vetted:
     """What would be held, had the operator not approved it."""
     breaks: tuple[TrackingBreak, ...]
     faulty_spans: tuple[tuple[date, date], ...]
+    """The first and last day of each fault in tracking, past or present."""
     worthless: Hold | None
     """Why nothing can be said of what a click is worth."""
     prices: PriceDoubt

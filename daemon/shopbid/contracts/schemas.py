@@ -1,0 +1,139 @@
+"""The columns of each frame that an adapter returns. The core refuses a frame that does not fit."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_dtype
+
+from shopbid.contracts.adapter import BiddingMode, CampaignStatus
+from shopbid.contracts.columns import (
+    CAMPAIGN_COLUMNS,
+    ECONOMIC_COLUMNS,
+    KEY_COLUMNS,
+    METRIC_COLUMNS,
+    REPORT_COLUMNS,
+    TEXT_COLUMNS,
+)
+from shopbid.contracts.spelling import suggest
+from shopbid.errors import PlatformError
+
+Check = Callable[[pd.Series], pd.Series]
+"""Returns the column as the core takes it, or raises `ValueError` or `TypeError`."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    method: str
+    columns: Mapping[str, Check]
+    required: tuple[str, ...]
+    takes_others: bool = False
+    """Whether other columns are dropped. One that looks like a misspelling is refused all the same."""
+
+    def checked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not isinstance(frame, pd.DataFrame) or not frame.columns.is_unique:
+            raise self._refusal("no data frame with distinct column names")
+        absent = [name for name in self.columns if name not in frame]
+        for name in (str(name) for name in frame if name not in self.columns):
+            if not self.takes_others or get_close_matches(name.lower(), absent, cutoff=0.85):
+                raise self._refusal(f"an unknown column {name!r} ({suggest(name, self.columns)})")
+        if missing := [name for name in self.required if name in absent]:
+            raise self._refusal(f"no column {missing[0]!r}")
+        columns, frame = {}, frame.reset_index(drop=True)
+        for name in (name for name in frame if name in self.columns):
+            try:
+                columns[name] = self.columns[name](frame[name])
+            except (TypeError, ValueError) as error:
+                raise self._refusal(f"a bad {name!r}: {error}") from None
+        return pd.DataFrame(columns, copy=False)
+
+    def _refusal(self, fault: str) -> PlatformError:
+        return PlatformError(f"the adapter's {self.method} returned {fault}; mend or update the adapter")
+
+
+def _refuse(column: pd.Series, wrong: pd.Series, wanted: str) -> pd.Series:
+    if wrong.any():
+        raise ValueError(f"row {wrong.idxmax()} holds {column[wrong.idxmax()]}, which is not {wanted}")
+    return column
+
+
+def _text(column: pd.Series) -> pd.Series:
+    if is_bool_dtype(column):
+        raise TypeError("it holds true and false, not text")
+    return column
+
+
+def _number(column: pd.Series) -> pd.Series:
+    """NaN where it is unknown."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return column
+    return pd.Series(column.to_numpy(float, na_value=np.nan))
+
+
+def _finite(column: pd.Series) -> pd.Series:
+    column = _number(column)
+    return _refuse(column, ~np.isfinite(column), "a number")
+
+
+def _micros(column: pd.Series) -> pd.Series:
+    column = _number(column)
+    whole = (column >= 0) & (column < 2**53) & (np.abs(column - column.round()) < 1e-3)
+    return _refuse(column, ~whole, "a whole number of micros, or 0 for none").round().astype(np.int64)
+
+
+def _flag(column: pd.Series) -> pd.Series:
+    """True where it is missing."""
+    return column if column.dtype == bool else _number(column) != 0
+
+
+def _day(column: pd.Series) -> pd.Series:
+    return (
+        column if is_datetime64_dtype(column) else pd.to_datetime(column.astype(object)).dt.tz_localize(None)
+    )
+
+
+def _one_of(choices: Iterable[str]) -> Check:
+    known = list(map(str, choices))
+    return lambda column: _refuse(column, ~column.astype("str").isin(known), f"one of {', '.join(known)}")
+
+
+CATALOG = Schema(
+    "catalog",
+    dict.fromkeys(TEXT_COLUMNS, _text)
+    | dict.fromkeys(ECONOMIC_COLUMNS, _number)
+    | dict.fromkeys(("in_stock", "eligible"), _flag),
+    required=("item_id", "price"),
+    takes_others=True,
+)
+REPORTS = Schema(
+    "reports",
+    dict.fromkeys((*KEY_COLUMNS, *CAMPAIGN_COLUMNS), _text)
+    | dict.fromkeys(METRIC_COLUMNS, _finite)
+    | {"date": lambda column: _refuse(_day(column), column.isna(), "a date")},
+    required=REPORT_COLUMNS,
+    takes_others=True,
+)
+LIVE_BIDS = Schema(
+    "live_bids",
+    {
+        **dict.fromkeys(KEY_COLUMNS, _text),
+        "bid_micros": _micros,
+        "own": _flag,
+        "blocked": lambda column: _text(column).astype(object).fillna(""),
+        "modifier": lambda column: _finite(_number(column).fillna(1)),
+        "unchanged_since": _day,
+    },
+    required=("item_id", "bid_micros"),
+)
+CAMPAIGNS = Schema(
+    "campaigns",
+    {
+        **dict.fromkeys(CAMPAIGN_COLUMNS, _text),
+        "mode": _one_of(BiddingMode),
+        "status": _one_of(CampaignStatus),
+        **dict.fromkeys(("target_roas", "daily_budget"), _number),
+    },
+    required=("campaign", "mode", "status"),
+)

@@ -1,0 +1,89 @@
+"""All that a cycle writes before its push."""
+
+from datetime import date
+
+import pyarrow as pa
+
+from shopbid.contracts.adapter import Account, Publishes
+from shopbid.contracts.keys import campaign_hashes
+from shopbid.cycle.connect import Platform
+from shopbid.cycle.reconcile import Reconciled
+from shopbid.cycle.reconcile_levers import LeverState
+from shopbid.errors import InputError
+from shopbid.levers import LEVERS
+from shopbid.planning.earnings import profit_shares, regular_shares
+from shopbid.planning.inputs import Memory
+from shopbid.planning.plan import Plan
+from shopbid.runs import Hold
+from shopbid.store.backup import forget_backup
+from shopbid.store.store import Store
+
+
+def claim_store(store: Store, account: Account, today: date, *, dated: bool) -> None:
+    """Bind the store to this account, and make sure that time runs forward in it."""
+    for later in (store.runs.last_pushed(), store.runs.last_success() if dated else None):
+        if later and later.day > today:
+            remedy = "use `shopbid plan --date` to look back" if dated else "check this machine's clock"
+            raise InputError(f"{store.database.folder} already records {later.day}, after {today}; {remedy}")
+    # A mistyped date, or a clock that ran ahead, left only observations, which will be made again.
+    for lever in LEVERS:
+        store.ledger(lever).forget_after(today)
+    with store.database.changing_state() as state:
+        state.identity, state.timezone = account.identity, account.timezone
+        state.currency = account.currency or state.currency
+
+
+def commit_approvals(store: Store, today: date, approved: frozenset[Hold]) -> frozenset[Hold]:
+    """All of today's, since an approval lasts the day."""
+    with store.database.changing_state() as state:
+        if state.approvals and state.approvals[0] == today:
+            approved |= state.approvals[1]
+        if approved:
+            state.approvals = today, approved
+    return approved
+
+
+def commit_levers(store: Store, platform: Platform, *levers: LeverState) -> None:
+    for each in levers:
+        store.ledger(each.lever).save_registry(each.registry)
+        store.ledger(each.lever).save(each.pages)
+    forget_backup(store.database.folder)
+    if isinstance(platform.adapter, Publishes):
+        platform.adapter.publish(levers[0].page.day)
+
+
+def commit_reconciled(store: Store, reconciled: Reconciled) -> None:
+    today, products, numbers, pull = (
+        reconciled.today,
+        reconciled.products,
+        reconciled.numbers,
+        reconciled.pull,
+    )
+    commit_levers(store, reconciled.platform, *reconciled.levers.values())
+    for day, rows in pull.days.items():
+        campaign = pa.DictionaryArray.from_arrays(rows["campaign"], pa.array(pull.campaigns, pa.string()))
+        store.reports.replace(day, pa.table(rows | {"campaign": campaign}))
+    store.reports.add_pull(pull.totals)
+    with store.database.changing_state() as state:
+        state.report_source, state.restatement_days = pull.request.source, pull.request.restatement_days
+        if pull.request.whole_history and not pull.hold:
+            state.pulled_since = pull.request.first_day
+
+    store.campaigns.memberships.note(today, numbers, {"campaign": campaign_hashes(products.table)})
+    store.campaigns.add_budget_limited(pull.budget_limited)
+    if reconciled.campaigns is not None:
+        store.campaigns.save(today, reconciled.campaigns)
+    store.plans.save_catalog(numbers, products)
+    share = profit_shares(products.price, products.sale_profit)
+    store.margins.note(today, numbers, {"share": share, "regular_share": regular_shares(products)})
+
+
+def commit_plan(store: Store, reconciled: Reconciled, plan: Plan, memory: Memory, run_id: int) -> None:
+    """`memory` is for tomorrow."""
+    store.plans.save(run_id, reconciled.numbers, plan.frame)
+    page = reconciled.bids.page.grown(0)
+    page.accepted_profit[reconciled.numbers] = memory.profit
+    store.bids.save([page])
+    with store.database.changing_state() as state:
+        state.accepted_unmatched_share, state.accepted = memory.unmatched_share, memory.accepted
+        state.breaks, state.faulty_spans = memory.breaks, list(plan.vetted.faulty_spans)

@@ -1,0 +1,31 @@
+"""Every run is stored, however it ends."""
+
+import time
+from dataclasses import replace
+
+import structlog
+
+from shopbid.errors import ShopbidError
+from shopbid.runs import Run, Status
+from shopbid.store.store import Store
+
+log = structlog.get_logger()
+
+
+def failed(run: Run, error: Exception) -> Run:
+    if run.status == Status.FAILED:
+        # The first failure is the cause; this one came while storing it.
+        log.error("run_not_recorded", error=str(error))
+        return run
+    known = error if isinstance(error, ShopbidError) else ShopbidError(f"unexpected error: {error!r}")
+    if known is not error and not isinstance(error, OSError):
+        log.error("unexpected_error", exc_info=error)
+    return replace(run, status=Status.FAILED, error=str(known), error_kind=known.kind)
+
+
+def finished(store: Store, run: Run) -> Run:
+    run = replace(run, finished_at=time.time())
+    try:
+        return store.runs.save(run)
+    except ShopbidError as error:
+        return failed(run, error)

@@ -1,0 +1,74 @@
+"""Ask the adapter for all that a cycle needs, and check it against the schemas."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from hashlib import sha256
+
+import pandas as pd
+
+from shopbid.config.models import Config
+from shopbid.contracts.adapter import ListsCampaigns, Reports
+from shopbid.contracts.schemas import CAMPAIGNS, CATALOG, REPORTS
+from shopbid.cycle.connect import Platform
+from shopbid.levers import Lever
+from shopbid.plugins import with_margin_sheet
+from shopbid.store.store import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which reports are asked for. They end with yesterday."""
+
+    first_day: date
+    whole_history: bool
+    source: str
+    """A digest of the adapter's options."""
+    restatement_days: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fetched:
+    today: date
+    platform: Platform
+    catalog: pd.DataFrame
+    campaigns: pd.DataFrame | None
+    request: Request
+    reports: Reports
+    live: dict[Lever, pd.DataFrame]
+
+
+def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetched:
+    adapter, request = platform.adapter, _request(store, config, platform, today)
+    return Fetched(
+        today=today,
+        platform=platform,
+        catalog=fetch_catalog(config, platform, today),
+        campaigns=CAMPAIGNS.checked(adapter.campaigns(today))
+        if isinstance(adapter, ListsCampaigns)
+        else None,
+        request=request,
+        reports=fetch_reports(platform, request.first_day, today),
+        # After the slow reads, so that the bids are as fresh as they can be.
+        live={lever: lever.read(adapter, today) for lever in platform.levers},
+    )
+
+
+def fetch_catalog(config: Config, platform: Platform, today: date) -> pd.DataFrame:
+    catalog = CATALOG.checked(platform.adapter.catalog(today))
+    return with_margin_sheet(catalog, config.economics.sheet, platform.account.currency)
+
+
+def fetch_reports(platform: Platform, first_day: date, today: date) -> Reports:
+    reports = platform.adapter.reports(first_day, today - timedelta(days=1))
+    return replace(reports, rows=REPORTS.checked(reports.rows))
+
+
+def _request(store: Store, config: Config, platform: Platform, today: date) -> Request:
+    state, source = store.database.state(), sha256(config.adapter.model_dump_json().encode()).hexdigest()
+    restated = min(platform.account.restatement_days, config.history_days)
+    first_day = oldest = today - timedelta(days=config.history_days)
+    stored_days = [day for day in store.reports.days() if day < today]
+    # Other adapter options may bring other campaigns, and a longer history other days.
+    if stored_days and state.report_source == source and (state.pulled_since or today) <= oldest:
+        first_day = max(oldest, stored_days[-1] + timedelta(days=1 - restated))
+    return Request(first_day, first_day == oldest, source, restated)

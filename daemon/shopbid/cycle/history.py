@@ -1,0 +1,123 @@
+"""Build the history that a plan learns from, out of the store and the latest pull."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from shopbid.config.models import Config
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.keys import campaign_hashes, text_hashes
+from shopbid.contracts.record import History
+from shopbid.cycle.bids_in_force import BidsInForce, blend_late_pushes
+from shopbid.cycle.reconcile import Reconciled
+from shopbid.planning.earnings import regular_shares, with_earnings
+from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic
+from shopbid.planning.holds.shifts import STRETCH_DAYS
+from shopbid.planning.moves import find_moves
+from shopbid.store.reports import by_product
+from shopbid.store.store import Store
+
+_LATELY_DAYS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    history: History
+    unmatched_cost: Floats
+    """Each day's spend outside the catalogue."""
+    budget_limited: Bools
+    """The products whose budget ran out lately."""
+    earlier_bids: Floats
+
+
+def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past:
+    today, products, pull, bids = reconciled.today, reconciled.products, reconciled.pull, reconciled.bids
+    account, count = reconciled.platform.account, len(products)
+    # The sound days must not pass out of the history while a break lasts, or may only seem to be over.
+    stretch = timedelta(days=STRETCH_DAYS)
+    before_breaks = [
+        first - stretch for first, last in store.database.state().breaks if today - last < stretch
+    ]
+    oldest = min([today - timedelta(days=config.history_days), *before_breaks])
+    report_days = sorted(day for day in {*store.reports.days(), *pull.days} if oldest <= day < today)
+    first_day = min(report_days, default=today)
+    days = [first_day + timedelta(days=index) for index in range((today - first_day).days)]
+    covered = np.zeros(len(days), dtype=bool)
+    covered[[(day - first_day).days for day in report_days]] = True
+
+    moves = find_moves(products, reconciled.numbers, bids.registry, bids.live.blocked[reconciled.numbers])
+    column, todays_share = moves.columns(len(bids.registry)), np.zeros(len(bids.registry), dtype=np.float32)
+    todays_share[moves.numbers] = moves.widened(regular_shares(products))
+    rows, unmatched_cost = _report_rows(store, reconciled, report_days, column, todays_share)
+    in_force = BidsInForce(store.bids, bids.pages, first_day, moves.numbers, rows)
+    blend_late_pushes(store, ZoneInfo(str(account.timezone)), in_force.bids, first_day, column)
+    ordinary, limited_lately = in_force.steady & covered[:, None], np.zeros(count, dtype=bool)
+    for day, limited in _budget_limited(store, reconciled, first_day, moves.numbers):
+        index = (day - first_day).days
+        ordinary[index : index + 1] &= ~limited
+        limited_lately |= limited[:count] & (len(days) - index <= _LATELY_DAYS)
+    rows, left_over = moves.follow(rows | {"price": in_force.price}, in_force.bids, in_force.steady, ordinary)
+
+    history = assemble_history(
+        first_day,
+        rows["day"],
+        rows["product"],
+        rows,
+        covered=covered,
+        bids=in_force.bids[:, :count],
+        maturity=store.reports.maturity(days, today, pull.totals, account.lag_curve),
+        ordinary=ordinary[:, :count],
+        price=rows["price"],
+        first_price=moves.earliest(in_force.first_price),
+    )
+    history = with_earnings(history, products, config.economics, rows["share"])
+    return Past(history, unmatched_cost + left_over, limited_lately, moves.earliest(in_force.earlier_bids))
+
+
+def _report_rows(
+    store: Store, reconciled: Reconciled, days: list[date], column: Ints, todays_share: Floats
+) -> tuple[Rows, Floats]:
+    """The rows with traffic of the products that have a column, and each day's spend on the others."""
+    unmatched_cost = np.zeros((reconciled.today - days[0]).days if days else 0)
+    parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, np.int32)] for name in ("day", "product")}
+    parts |= {name: [np.empty(0, np.float32)] for name in (*LEARNED_COLUMNS, "share")}
+    for day, share in zip(days, store.margins.shares(days, todays_share), strict=True):
+        index, pulled = (day - days[0]).days, reconciled.pull.days.get(day)
+        rows = store.reports.read(day) if pulled is None else by_product(pulled, LEARNED_COLUMNS)
+        rows["share"], rows["product"] = share[rows["product"]], column[rows["product"]]
+        rows["day"] = np.full(len(rows["product"]), index, dtype=np.int32)
+        unmatched_cost[index] = rows["cost"][rows["product"] < 0].sum()
+        used = (rows["product"] >= 0) & has_traffic(rows)
+        for name, values in rows.items():
+            parts[name].append(values[used])
+    return {name: np.concatenate(parts.pop(name)) for name in list(parts)}, unmatched_cost
+
+
+def _budget_limited(
+    store: Store, reconciled: Reconciled, first_day: date, numbers: Ints
+) -> Iterator[tuple[date, Bools]]:
+    """Each day on which a budget ran out, with the products that were in such a campaign then, or are now."""
+    limited = pd.DataFrame(
+        [*store.campaigns.budget_limited(first_day), *reconciled.pull.budget_limited],
+        columns=["day", "campaign"],
+    )
+    limited = limited[(first_day <= limited["day"]) & (limited["day"] <= reconciled.today)]
+    if limited.empty:
+        return
+    by_day = dict(list(pd.Series(text_hashes(limited["campaign"]), limited["day"]).groupby("day")))
+    table, memberships = reconciled.products.table, store.campaigns.memberships
+    now = [
+        pd.factorize(np.pad(campaign_hashes(named), (0, len(numbers) - len(table))))
+        for named in (table, table.filter(["campaign"]))
+    ]
+    for noted, days in memberships.spells(sorted(by_day)):
+        then = pd.factorize(memberships.read(noted, "campaign", len(reconciled.bids.registry))[numbers])
+        for day in days:
+            yield (
+                day,
+                np.any([np.isin(campaigns, by_day[day])[row] for row, campaigns in (then, *now)], axis=0),
+            )

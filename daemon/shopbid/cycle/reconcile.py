@@ -1,0 +1,63 @@
+"""Work out what the store should hold, from what it holds and what was fetched. Nothing is written."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from shopbid.config.models import Config
+from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.money import MICROS
+from shopbid.contracts.record import Products
+from shopbid.cycle.connect import Platform
+from shopbid.cycle.fetch import Fetched
+from shopbid.cycle.reconcile_levers import LeverState, reconcile_lever
+from shopbid.cycle.reconcile_reports import Pull, reconcile_reports
+from shopbid.levers import BID, Lever
+from shopbid.planning.products import build_products
+from shopbid.runs import Hold
+from shopbid.store.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Reconciled:
+    today: date
+    platform: Platform
+    products: Products
+    numbers: Ints
+    """Each catalogue product's number in the store."""
+    campaigns: pd.DataFrame | None
+    pull: Pull
+    levers: dict[Lever, LeverState]
+    approved: frozenset[Hold]
+
+    @property
+    def bids(self) -> LeverState:
+        return self.levers[BID]
+
+
+def reconcile(
+    store: Store, config: Config, fetched: Fetched, approved: frozenset[Hold] = frozenset()
+) -> Reconciled:
+    today, platform = fetched.today, fetched.platform
+    products, registry = build_products(fetched.catalog, config), store.bids.registry()
+    numbers = registry.numbers(products.table)
+    pull = reconcile_reports(store, fetched, registry.numbers(fetched.reports.rows), approved)
+    levers = {
+        lever: reconcile_lever(store, platform, lever, frame, today, known=(registry, numbers))
+        if lever == BID
+        else reconcile_lever(store, platform, lever, frame, today)
+        for lever, frame in fetched.live.items()
+    }
+    page = levers[BID].page
+    page.eligible[:], page.price[:] = False, np.nan
+    page.eligible[numbers], page.price[numbers] = products.eligible, products.price
+    products = _with_modifiers(products, levers[BID].live.modifier[numbers], platform.unit_micros)
+    return Reconciled(today, platform, products, numbers, fetched.campaigns, pull, levers, approved)
+
+
+def _with_modifiers(products: Products, modifier: Floats, unit_micros: int) -> Products:
+    """The platform multiplies the bid, and the cap is on what a click may cost."""
+    lowest = np.minimum(products.max_bid, unit_micros / MICROS)
+    return replace(products, max_bid=np.maximum(products.max_bid / np.fmax(modifier, 1), lowest))

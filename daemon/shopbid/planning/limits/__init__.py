@@ -1,0 +1,1 @@
+"""The limits that bend a plan, one in each file. Each takes a `Draft` and returns one."""

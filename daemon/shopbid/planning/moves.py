@@ -1,0 +1,121 @@
+"""An item that has moved to another placement keeps its history.
+
+The product that it has become, the heir, takes over the days on which the former one served in its stead. Two
+placements that ran side by side keep their own, since their clicks may be worth quite different amounts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
+from shopbid.contracts.keys import item_identities
+from shopbid.contracts.reasons import Reason
+from shopbid.contracts.record import Products
+from shopbid.planning.history import LEARNED_COLUMNS, Rows
+from shopbid.registry import Registry
+
+# An ad group that overlaps another catches a few of its clicks without being a placement beside it.
+_STRAY_CLICK_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """A history is first built with a column for each catalogue product, and then one for each that has left."""
+
+    count: int
+    """Of the catalogue's products."""
+    numbers: Ints
+    """Each column's number in the registry."""
+    former: Ints
+    heir: Ints
+    """The two columns of each move."""
+
+    def columns(self, registry_size: int) -> Ints:
+        """By number in the registry; -1 for a product without a column."""
+        column = np.full(registry_size, -1, dtype=np.int32)
+        column[self.numbers] = np.arange(len(self.numbers))
+        return column
+
+    def widened(self, values: Floats) -> Floats:
+        """Per column, from values per catalogue product: one that has left takes its heir's."""
+        return np.append(values, values[self.heir[self.former >= self.count]])
+
+    def earliest(self, values: Floats) -> Floats:
+        """Per catalogue product: the value of the one that it replaces, where that has left and had one."""
+        values, known = values.copy(), (self.former >= self.count) & ~np.isnan(values[self.former])
+        values[self.heir[known]] = values[self.former[known]]
+        return values[: self.count]
+
+    def follow(self, rows: Rows, bids: Floats, steady: Bools, ordinary: Bools) -> tuple[Rows, Floats]:
+        """The catalogue's rows, and each day's spend that no product has. Changes `bids` and `ordinary`.
+
+        The matrices are days by columns. `steady` is where a product was listed and eligible all day.
+        """
+        if not len(self.former):
+            return rows, np.zeros(len(bids))
+        vacant = self._vacant(rows, steady)
+        day, move = np.nonzero(vacant & steady[:, self.former] & (bids[:, self.former] > 0))
+        for matrix in (bids, ordinary):
+            matrix[day, self.heir[move]] = matrix[day, self.former[move]]
+
+        move_of = np.full(len(self.numbers), -1)
+        move_of[self.former] = np.arange(len(self.former))
+        moved = np.flatnonzero(move_of[rows["product"]] >= 0)
+        moved = moved[vacant[rows["day"][moved], move_of[rows["product"][moved]]]]
+        move, product = move_of[rows["product"][moved]], rows["product"].copy()
+        product[moved], giving = self.heir[move], np.unique(move)
+        np.logical_and.at(
+            ordinary, (rows["day"][moved], product[moved]), ordinary[rows["day"][moved], self.former[move]]
+        )
+        ordinary[:, self.former[giving]] &= ~vacant[:, giving]
+
+        # A day with rows from two placements says nothing about either bid.
+        shared = np.flatnonzero(np.isin(product, self.heir[giving]))
+        cells = rows["day"][shared].astype(np.int64) * self.count + product[shared]
+        _, first, cell, parts = np.unique(cells, True, True, True)
+        ordinary[rows["day"][shared[first[parts > 1]]], product[shared[first[parts > 1]]]] = False
+        kept = product < self.count
+        unmatched_cost = np.bincount(rows["day"][~kept], rows["cost"][~kept], len(bids))
+        kept[shared], kept[shared[first]] = False, True
+        merged = {name: values[kept] for name, values in (rows | {"product": product}).items()}
+        place = np.searchsorted(np.flatnonzero(kept), shared[first])
+        for name in LEARNED_COLUMNS:
+            merged[name][place] = np.bincount(cell, rows[name][shared])
+        return merged, unmatched_cost
+
+    def _vacant(self, rows: Rows, steady: Bools) -> Bools:
+        """Days by moves: where the heir was not there, or had yet to take over from a product that was."""
+        days, width = steady.shape
+        own = np.flatnonzero(np.isin(rows["product"], [self.former, self.heir]))
+        day, product, clicks = (rows[name][own] for name in ("day", "product", "clicks"))
+        first, last, until = np.full(width, days), np.full(width, -1), np.full(width, -1)
+        np.minimum.at(first, product, day)
+        np.maximum.at(last, product, day)
+        np.maximum.at(until, self.heir, last[self.former])
+        meanwhile = np.bincount(product, clicks * (day <= until[product]), width)[self.heir]
+        strays = meanwhile <= _STRAY_CLICK_SHARE * np.bincount(product, clicks, width)[self.former]
+        took_over = np.maximum(first[self.heir], np.where(strays, last[self.former], -1))
+        there = steady[:, self.former]
+        there[1:] |= there[:-1]
+        return ~steady[:, self.heir] | (there & (np.arange(days)[:, None] <= took_over))
+
+
+def find_moves(products: Products, numbers: Ints, registry: Registry, blocked: Texts | None = None) -> Moves:
+    """A product is a former one if it has left the catalogue, or no longer serves while another of its item does."""
+    count, nobody = len(numbers), np.empty(0, dtype=np.intp)
+    if not count or registry.keys["placement"].nunique() <= 1:
+        return Moves(count, numbers, nobody, nobody)
+    blocked = np.full(count, "", dtype=object) if blocked is None else blocked
+    serving = products.eligible & (blocked != Reason.EXCLUDED)
+    item, items = pd.factorize(item_identities(registry.identity.to_numpy(), registry.keys))
+    # Each item's heir is the newest of its products that serve and take a bid.
+    heir_of, order = np.full(len(items), -1), np.lexsort((numbers, blocked == "", serving))
+    heir_of[item[numbers[order]]] = order
+    left = heir_of[item] >= 0
+    left[numbers] = False
+    numbers = np.concatenate([numbers, np.flatnonzero(left)])
+    heir = heir_of[item[numbers]]
+    former = np.flatnonzero(np.append(~serving & serving[heir[:count]], np.ones(left.sum(), dtype=bool)))
+    return Moves(count, numbers, former, heir[former])
