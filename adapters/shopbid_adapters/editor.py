@@ -1,20 +1,31 @@
-"""Google Ads Editor files: read the product groups of an export, and write an import that sets their bids."""
+"""Google Ads Editor files: read an export's product groups and campaigns, and write an import that sets bids."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from shopbid.contracts.adapter import BiddingMode, CampaignStatus
+from shopbid.contracts.arrays import Bools, Floats
 from shopbid.contracts.files import replacing
 from shopbid.contracts.money import to_micros
+from shopbid.contracts.reasons import Reason
 from shopbid.contracts.spreadsheets import amounts
 from shopbid.errors import InputError
 from shopbid_adapters.tables.headers import Layout
-from shopbid_adapters.tables.numbers import read_numbers
+from shopbid_adapters.tables.numbers import Quantity, read_numbers
 from shopbid_adapters.tables.reading import read_table
 from shopbid_adapters.tables.table import Table
 
+_CAMPAIGN_SETTINGS = {
+    "campaign_id": ("Campaign ID",),
+    "campaign_type": ("Campaign Type",),
+    "budget": ("Campaign Daily Budget", "Daily Budget", "Campaign Budget", "Budget"),
+    "budget_type": ("Budget Type",),
+    "target_roas": ("Target ROAS",),
+}
 _EXPORT = Layout(
     names={
         "campaign": ("Campaign",),
@@ -27,22 +38,30 @@ _EXPORT = Layout(
         "campaign_status": ("Campaign Status",),
         "ad_group_status": ("Ad Group Status",),
         "status": ("Status",),
+        **_CAMPAIGN_SETTINGS,
     },
     required=("campaign", "ad_group", "product_group", "bid"),
     remedy="in Google Ads Editor, export the Shopping campaigns whole, with English headers",
+    incidental=list(_CAMPAIGN_SETTINGS),
 )
 _STATUSES = ("campaign_status", "ad_group_status", "status")
+_MANUAL = ".*(?:manual|enhanced).*"
 _ITEM = r"""(?i)/\s*item[ _]?id\s*=\s*(?:'(.+?)'|"(.+?)")\s*(?:/\s*$|/\s*[\w ()]+=|$)"""
 _EVERYTHING_ELSE = r"\*\s*(?:/[^='\"]+=\s*\*\s*)*"
 
 
-def read_export(path: Path, currency: str | None) -> pd.DataFrame:
+def read_export(path: Path, currency: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The product groups, and the campaigns as `ListsCampaigns` gives them."""
+    table = read_table(path, _EXPORT)
+    table = table.where(table.filled("campaign"))
+    return _product_groups(table, currency), _campaigns(table, currency)
+
+
+def _product_groups(table: Table, currency: str | None) -> pd.DataFrame:
     """A row per leaf of each product-group tree, and one without a path per campaign that has no tree.
 
     `item_id` is "" for a group that is not one item's. `own` is False where the leaf has its ad group's bid.
     """
-    table = read_table(path, _EXPORT)
-    table = table.where(table.filled("campaign"))
     keys = pd.DataFrame({name: table.texts(name) for name in ("campaign", "ad_group", "product_group")})
     in_tree = table.filled("product_group") & table.filled("ad_group") & ~table.filled("asset_group")
     no_amount = table.matches("bid", r"excluded|auto.*|\[\]")
@@ -53,7 +72,7 @@ def read_export(path: Path, currency: str | None) -> pd.DataFrame:
 
     ad_group = keys.groupby(["campaign", "ad_group"]).ngroup()
     default_micros = pd.Series(np.where(in_tree, 0, bid_micros)).groupby(ad_group).transform("max")
-    manual = ~table.filled("bid_strategy") | table.matches("bid_strategy", ".*(?:manual|enhanced).*")
+    manual = ~table.filled("bid_strategy") | table.matches("bid_strategy", _MANUAL)
     automated = keys["campaign"].isin(keys["campaign"][~manual])
     excluded = table.matches("kind", "excluded") | table.matches("bid", "excluded")
     spellings = keys["product_group"].str.extract(_ITEM)
@@ -65,14 +84,14 @@ def read_export(path: Path, currency: str | None) -> pd.DataFrame:
         own=bid_micros > 0,
         paused=_has_status(table, keys, "paused|ended"),
         blocked=pd.Series(
-            np.select([excluded, automated], ["excluded", "automated-bidding"], ""), dtype="str"
+            np.select([excluded, automated], [Reason.EXCLUDED, Reason.NOT_MANUAL_CPC], ""), dtype="str"
         ),
     )
     divided = table.matches("kind", "subdivi.*") | table.matches("product_group", ".*/")
     is_leaf = in_tree & ~divided & ~_has_status(table, keys, "removed|deleted")
     leaves = groups[is_leaf].drop_duplicates()
     if leaves.empty:
-        raise InputError(f"{path} has no product groups of a Shopping campaign; {_EXPORT.remedy}")
+        raise InputError(f"{table.path} has no product groups of a Shopping campaign; {_EXPORT.remedy}")
     repeated = np.zeros(len(table), dtype=bool)
     repeated[leaves.index[leaves.duplicated(list(keys))]] = True
     table.refuse_rows(
@@ -88,6 +107,62 @@ def _has_status(table: Table, keys: pd.DataFrame, pattern: str) -> pd.Series:
     of_campaign, of_ad_group, own = (table.matches(field, pattern) for field in _STATUSES)
     ad_group = keys.groupby(["campaign", "ad_group"]).ngroup()
     return keys["campaign"].isin(keys["campaign"][of_campaign]) | ad_group.isin(ad_group[of_ad_group]) | own
+
+
+def _campaigns(table: Table, currency: str | None) -> pd.DataFrame:
+    names, codes = table["campaign"].cells, table["campaign"].codes
+
+    def having(field: str, pattern: str = "(?s).+") -> Bools:
+        return np.bincount(codes[table.matches(field, pattern)], minlength=len(names)) > 0
+
+    def first(values: pd.Series | Floats, rows: Bools) -> pd.Series:
+        return pd.Series(values).groupby(codes[rows]).first().reindex(names.index)
+
+    # An ad group's row may hold a target of its own.
+    own = ~table.filled("ad_group") & ~table.filled("asset_group")
+    daily = own & table.matches("budget_type", "|.*daily.*")
+    # A bare 400 might be a ratio or a percentage.
+    percent = own & table.matches("target_roas", ".*%")
+    identified = table.matches("campaign_id", "[0-9]+")
+    target = first(_amounts(table.where(percent), "target_roas", "share", None), percent)
+    by_target = having("bid_strategy", ".*roas.*") | (
+        having("bid_strategy", ".*conversion.value.*") & target.notna()
+    )
+    automated = names.index.isin(
+        codes[table.filled("bid_strategy") & ~table.matches("bid_strategy", _MANUAL)]
+    )
+    campaigns = pd.DataFrame(
+        {
+            "campaign": names,
+            "mode": np.select(
+                [by_target, automated, having("bid_strategy")],
+                [BiddingMode.TARGET_ROAS, BiddingMode.AUTOMATED, BiddingMode.MANUAL],
+                BiddingMode.UNKNOWN,
+            ),
+            "status": np.where(
+                having("campaign_status", "paused|ended|pending"),
+                CampaignStatus.PAUSED,
+                CampaignStatus.RUNNING,
+            ),
+            "target_roas": target.where(by_target),
+            "daily_budget": first(_amounts(table.where(daily), "budget", "money", currency), daily),
+        }
+    )
+    if identified.any():
+        campaigns["campaign_id"] = first(table.texts("campaign_id")[identified], identified).fillna("")
+    of_products = having("campaign_type", ".*(?:shopping|performance.?max).*") | having("product_group")
+    return campaigns[(of_products | ~having("campaign_type")) & ~having("campaign_status", "removed|deleted")]
+
+
+def _amounts(table: Table, field: str, quantity: Quantity, currency: str | None) -> Floats:
+    """Per row; NaN unless it is plainly above 0. Each cell is read alone, so that a bad one spoils no other."""
+    column = table[field]
+    values = np.full(len(table), np.nan)
+    for code in np.unique(column.codes[table.filled(field)]):
+        rows = column.codes == code
+        with suppress(InputError):
+            values[rows] = read_numbers(table.where(rows), {field: quantity}, currency).values[field]
+    return np.where(values > 0, values, np.nan)
 
 
 def group_path(steps: Iterable[tuple[str, str | None]]) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from shopbid.contracts.adapter import PushStatus
+from shopbid.contracts.keys import identities
 from shopbid.errors import InputError
 from shopbid_adapters import editor
 from shopbid_adapters.files import adapter as adapter_module
@@ -100,7 +101,7 @@ def test_awkward_ids_round_trip_and_never_become_formulas(shop, settings):
     for path in (shop.folder / "out").iterdir():
         assert not [cell for row in table(shop, path.name) for cell in row if cell.startswith(tuple("=+-@"))]
     if settings:
-        written = editor.read_export(shop.folder / "out" / "editor-import.csv", None)
+        written, _ = editor.read_export(shop.folder / "out" / "editor-import.csv", None)
         assert dict(zip(written["item_id"], written["bid_micros"], strict=True)) == bids
 
 
@@ -116,7 +117,7 @@ def test_live_bids_come_from_the_export(shop):
         "A": [2_010_000, True, ""],
         "b": [150_000, False, ""],
         "c": [0, False, "excluded"],
-        "d": [10_000, True, "automated-bidding"],
+        "d": [10_000, True, "not-manual-cpc"],
         "e": [300_000, True, ""],
         "f": [300_000, True, "several-groups"],
     }
@@ -126,7 +127,7 @@ def test_live_bids_come_from_the_export(shop):
         "",
         100_000,
         False,
-        "no-item-group",
+        "no-own-leaf",
     ]
     assert push(shop, {"c": 200_000, "g": 200_000}, **EXPORT) == {PushStatus.REJECTED: [0, 1]}
     assert "no product group of their own: 1" in shop.findings(**EXPORT)
@@ -156,6 +157,7 @@ def test_a_newer_export_tells_uploaded_missed_and_edited_bids_apart(shop):
         bids = live(shop, **EXPORT)
         assert list(bids["bid_micros"]) == [600_000, 400_000, 500_000, 990_000]
         assert list(bids["unchanged_since"].dt.day.fillna(0)) == [0, 4, 5, 0]
+        shop.adapter(**EXPORT).publish(TODAY)
     assert table(shop, "editor-import.csv")[1:] == []
     assert "never uploaded: 2" in shop.findings(**EXPORT)
 
@@ -178,10 +180,31 @@ def test_a_kill_between_the_writes_is_repaired_by_the_next_cycle(shop, monkeypat
         patch.setattr(adapter_module, "write_if_changed", killed)
         push(shop, {"a": 500_000}, **EXPORT)
     assert live(shop, read_only=True, **EXPORT)["bid_micros"].item() == 500_000
-    assert not (shop.folder / "out").exists()
+    before = shop.snapshot(".")
     live(shop, **EXPORT)
+    assert shop.snapshot(".") == before
+    assert not (shop.folder / "out").exists()
+    shop.adapter(**EXPORT).publish(TODAY)
     assert table(shop, "editor-import.csv")[1][-1] == "0.50"
     assert ["a", "0.50", PLACE] in table(shop, "bids.csv")
+
+
+@pytest.mark.parametrize("settings", [{}, EXPORT])
+def test_nothing_is_published_before_the_first_push(shop, settings):
+    shop.write("export.csv", export({"a": "0.40"}))
+    shop.adapter(**settings).publish(TODAY)
+    assert not (shop.folder / "out").exists()
+
+
+@pytest.mark.parametrize("settings", [{}, EXPORT])
+def test_live_bids_list_each_product_once_in_whole_micros(shop, settings):
+    shop.write("feed", "id,price\na,5\nA,5\na\N{EM SPACE},5\nb,5\n")
+    shop.write("out/bids.csv", "item_id,bid\na,0.40\nA,0.40\nb,\n")
+    shop.write("export.csv", export({"a": "0.40", "A": "0.50"}))
+    bids = shop.adapter(**settings).live_bids(TODAY)
+    assert set(bids) <= {"item_id", "placement", "bid_micros", "own", "blocked", "unchanged_since"}
+    assert pd.Index(identities(bids)).is_unique
+    assert bids["bid_micros"].dtype == "int64"
 
 
 def test_campaigns_are_summed_unless_the_export_places_them(shop):

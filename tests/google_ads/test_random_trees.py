@@ -78,5 +78,5 @@ def test_pushes_touch_only_the_plan_and_release_undoes_them(
             for (_, item), bid in live(adapter).items()
             if blocked["201", item] != "several-groups"
         )
-    adapter.view.release().run()
+    adapter.release()
     assert group.shape() == first_shape

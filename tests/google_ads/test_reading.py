@@ -65,6 +65,7 @@ def test_the_catalogue_has_prices_in_the_accounts_currency_or_none(fake, tmp_pat
     assert catalog["eligible"].to_dict() == {"Tent": True, "pound": True, "krona": False}
     attributes = ["placement", "campaign", "brand", "category_1", "product_type_1", "custom_label_0"]
     assert catalog.loc["Tent", attributes].tolist() == ["201", "Shop", "Acme", "166", "Camping", "x"]
+    assert set(catalog["campaign_id"]) == {"101"}
 
 
 def test_the_cheapest_offer_on_sale_stands_for_an_item(fake, tmp_path):
@@ -120,6 +121,8 @@ def test_live_bids_say_why_a_product_takes_no_bid(fake, tmp_path):
     fake.account.add_campaign("Unsplit", [product("a")], leaf(CENT))
     fake.account.add_campaign("Smart", [product("b")], leaf(CENT), strategy="TARGET_ROAS")
     frame = connect(fake, tmp_path, split_campaigns=["101"]).live_bids(TODAY)
+    assert list(frame) == ["item_id", "placement", "bid_micros", "own", "blocked", "modifier"]
+    assert (frame["bid_micros"].dtype, len(frame)) == ("int64", 11)
     assert {
         row.item_id.lower(): (row.bid_micros // CENT, row.own, row.blocked) for row in frame.itertuples()
     } == {
@@ -170,6 +173,7 @@ def test_a_year_of_reports_holds_only_the_configured_campaigns(fake, tmp_path, m
     assert sorted(reports.rows["date"].dt.date) == list(reports.covered) == days
     assert reports.rows.drop(columns="date").drop_duplicates().to_dict("records") == [
         {
+            "campaign_id": "101",
             "placement": "201",
             "item_id": "sku",
             "impressions": 90,
@@ -179,7 +183,52 @@ def test_a_year_of_reports_holds_only_the_configured_campaigns(fake, tmp_path, m
             "conversion_value": 18.5,
         }
     ]
-    assert set(reports.budget_limited) == {(days[5], "Shop"), (YESTERDAY, "Shop")}
+    assert set(reports.budget_limited) == {(days[5], "101"), (YESTERDAY, "101")}
+    assert reports.rows["campaign_id"].dtype == "category"
+
+
+def test_every_campaign_with_products_is_listed_without_another_query(fake, tmp_path):
+    by_value = {"strategy": "MAXIMIZE_CONVERSION_VALUE"}
+    for name, settings in {
+        "Shop": {"budget_micros": 12_500_000},
+        "Search": {"channel": "SEARCH"},
+        "Removed": {"status": "REMOVED"},
+        "Own": {"strategy": "TARGET_ROAS", "target_roas": 4.5, "status": "PAUSED"},
+        "Shared": {"strategy": "TARGET_ROAS", "target_roas": 3.0, "portfolio": True},
+        "Shared value": {**by_value, "target_roas": 2.0, "portfolio": True},
+        "PMax": {**by_value, "channel": "PERFORMANCE_MAX", "target_roas": 6.0},
+        "No target": {**by_value, "channel": "PERFORMANCE_MAX", "budget_micros": None},
+        "New": {"strategy": "UNKNOWN"},
+    }.items():
+        fake.account.add_campaign(name, [], **settings)
+    adapter = connect(fake, tmp_path, campaigns=["101"], split_campaigns=[])
+    adapter.account()
+    queries = len(fake.queries)
+    assert adapter.campaigns(TODAY).fillna(-1).to_dict("tight", index=False)["data"] == [
+        ["Shop", "101", "manual", "running", -1, 12.5],
+        ["Own", "104", "target-roas", "paused", 4.5, 100],
+        ["Shared", "105", "target-roas", "running", 3, 100],
+        ["Shared value", "106", "target-roas", "running", 2, 100],
+        ["PMax", "107", "target-roas", "running", 6, 100],
+        ["No target", "108", "automated", "running", -1, -1],
+        ["New", "109", "unknown", "running", -1, 100],
+    ]
+    assert len(fake.queries) == queries
+
+
+def test_an_account_without_campaigns_lists_none(fake, tmp_path):
+    campaigns = connect(fake, tmp_path).campaigns(TODAY)
+    assert campaigns.empty
+    assert list(campaigns) == ["campaign", "campaign_id", "mode", "status", "target_roas", "daily_budget"]
+
+
+def test_an_instance_keeps_what_it_has_read(fake, tmp_path):
+    fake.account.add_campaign("Shop", [product("a")], leaf(CENT))
+    adapter = connect(fake, tmp_path)
+    before = live(adapter)
+    fake.account.ad_groups[201].find().bid = 2 * CENT
+    adapter.account()
+    assert live(adapter) == before != live(connect(fake, tmp_path))
 
 
 def test_optional_queries_may_fail(fake, tmp_path):

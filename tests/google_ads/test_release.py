@@ -2,6 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from shopbid.cli.main import build_app
+from shopbid.contracts.adapter import Releases
 from shopbid.errors import PlatformError
 from shopbid.runs import Status
 from tests.google_ads.driving import CENT, connect, cycle, push, stored_bids
@@ -25,11 +26,26 @@ def group(fake, adapter):
     return fake.account.ad_groups[201]
 
 
+def test_the_preview_counts_the_steps_and_changes_nothing(adapter, group):
+    before = group.shape()
+    assert isinstance(adapter, Releases)
+    assert adapter.release_preview().to_dict("records") == [
+        {
+            "ad group": "Shop > Group 201",
+            "splits to collapse": 1,
+            "leaves to remove": 0,
+            "bids to restore": 0,
+            "operations": 2,
+        }
+    ]
+    assert group.shape() == before
+
+
 def test_bids_exclusions_and_leaves_of_people_are_kept(adapter, group):
     group.find("a").bid = 77 * CENT
     group.replace(["b"], excluded())
     group.replace(["d"], leaf(11 * CENT))
-    adapter.view.release().run()
+    adapter.release()
     kept = {"a": leaf(77 * CENT), "b": excluded(), "d": leaf(11 * CENT), OTHER: leaf(40 * CENT)}
     assert group.shape() == split("item_id", kept)
 
@@ -37,13 +53,13 @@ def test_bids_exclusions_and_leaves_of_people_are_kept(adapter, group):
 def test_a_persons_bid_returns_even_after_shopbid_moved_on_from_it(adapter, group):
     group.find("a").bid = 77 * CENT
     push(adapter, {"a": 60 * CENT})
-    adapter.view.release().run()
+    adapter.release()
     assert group.shape() == split("item_id", {"a": leaf(77 * CENT), OTHER: leaf(40 * CENT)})
 
 
 def test_a_leaf_that_a_person_gave_tracking_keeps_it(adapter, group):
     group.find("a").tracking = {"final_url_suffix": "a=1"}
-    adapter.view.release().run()
+    adapter.release()
     assert group.shape() == split(
         "item_id", {"a": leaf(40 * CENT, final_url_suffix="a=1"), OTHER: leaf(40 * CENT)}
     )
@@ -51,35 +67,38 @@ def test_a_leaf_that_a_person_gave_tracking_keeps_it(adapter, group):
 
 def test_a_new_bid_for_everything_else_becomes_the_groups(adapter, group):
     group.find(OTHER).bid = 25 * CENT
-    adapter.view.release().run()
+    adapter.release()
     assert group.shape() == leaf(25 * CENT)
 
 
 def test_a_release_switches_no_product_on_or_off(adapter, group):
     group.replace([OTHER], excluded())
-    adapter.view.release().run()
+    adapter.release()
     assert group.bids() == {"a": 40 * CENT, "b": 40 * CENT, "c": 40 * CENT, "d": 0}
 
 
 def test_a_removed_ad_group_has_nothing_to_release(adapter, group):
     group.status = "REMOVED"
-    assert adapter.view.release().preview() == {201: []}
+    assert adapter.release_preview().empty
 
 
 def test_a_refused_step_is_reported_and_stays_to_be_done(fake, adapter, group):
     fake.before_mutate = on_call(
         1, raising(wire.Refusal("criterion_error.LISTING_GROUP_CANNOT_BE_REMOVED", 0))
     )
-    assert "LISTING_GROUP_CANNOT_BE_REMOVED" in adapter.view.release().run()[0]
-    assert (adapter.view.release().run(), group.shape()) == ([], leaf(40 * CENT))
+    with pytest.raises(PlatformError, match=r"not released: ad group 201: .*LISTING_GROUP_CANNOT_BE_REMOVED"):
+        adapter.release()
+    adapter.release()
+    assert group.shape() == leaf(40 * CENT)
 
 
 def test_a_step_that_google_accepts_but_ignores_is_sent_once(fake, adapter, group):
     before, fake.mutates = group.criteria, []
     fake.after_mutate = lambda *_: setattr(group, "criteria", before)
-    assert "had no effect" in adapter.view.release().run()[0]
+    with pytest.raises(PlatformError, match="had no effect"):
+        adapter.release()
     assert len(fake.mutates) == 1
-    assert adapter.view.release().preview()[201]
+    assert len(adapter.release_preview()) == 1
 
 
 def test_a_split_whose_answer_was_lost_is_released_too(fake, tmp_path):
@@ -89,7 +108,7 @@ def test_a_split_whose_answer_was_lost_is_released_too(fake, tmp_path):
     with pytest.raises(PlatformError):
         push(adapter, {"a": 2 * CENT})
     assert fake.account.bids() == {("201", "a"): 2 * CENT}
-    connect(fake, tmp_path).view.release().run()
+    connect(fake, tmp_path).release()
     assert fake.account.ad_groups[201].shape() == leaf(CENT)
 
 
@@ -100,9 +119,9 @@ def test_a_release_that_runs_out_of_quota_goes_on_the_next_day(fake, tmp_path):
     adapter = connect(fake, tmp_path, daily_operations=120)
     push(adapter, dict.fromkeys(items, 2 * CENT))
     with pytest.raises(PlatformError, match="again tomorrow"):
-        adapter.view.release().run()
+        adapter.release()
     fake.let_time_pass()
-    adapter.view.release().run()
+    adapter.release()
     assert fake.account.ad_groups[201].shape() == tree
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from shopbid.contracts.adapter import Account, AdapterContext, Finding, PushBatch, PushStatus, Reports
 from shopbid.contracts.keys import identities, positions
+from shopbid.contracts.reasons import Reason
 from shopbid.errors import InputError
 from shopbid_adapters.editor import import_file
 from shopbid_adapters.files.bids import overlaid, read_bids, write_bids
 from shopbid_adapters.files.cache import write_if_changed
 from shopbid_adapters.files.checks import catalog_findings, editor_findings, report_findings
 from shopbid_adapters.files.options import FileOptions
-from shopbid_adapters.files.placements import NO_GROUP
 from shopbid_adapters.files.sources import Sources
 from shopbid_adapters.files.uploads import Uploads
 
@@ -34,7 +34,6 @@ class FileAdapter:
         self._sources = Sources(options, context)
 
     def account(self) -> Account:
-        self._sources = Sources(self._options, self._context)
         return Account("file", self._sources.currency(), restatement_days=_RESTATEMENT_DAYS, offline=True)
 
     def catalog(self, today: date) -> pd.DataFrame:
@@ -44,12 +43,19 @@ class FileAdapter:
         return self._sources.reports(first, last)
 
     def live_bids(self, today: date) -> pd.DataFrame:
-        if (uploads := self._uploads()) is None:
-            return self._listed_bids()
-        # A newer export, or a kill during the last push, leaves the output out of date.
-        if uploads.started and not self._context.read_only:
+        uploads = self._uploads()
+        return self._listed_bids() if uploads is None else self._exported_bids(uploads)
+
+    def campaigns(self, today: date) -> pd.DataFrame:
+        export = self._sources.export_file
+        if export is None:
+            return pd.DataFrame(columns=["campaign", "mode", "status"], dtype="str")
+        return pd.DataFrame(export.facts["campaigns"])
+
+    def publish(self, today: date) -> None:
+        """A newer export, or a kill during the last push, leaves the output out of date."""
+        if (uploads := self._uploads()) and uploads.started:
             self._publish(uploads)
-        return self._exported_bids(uploads)
 
     def push(self, today: date, changes: pd.DataFrame, *, urgent: bool = False) -> Iterator[PushBatch]:
         uploads = self._uploads()
@@ -97,10 +103,10 @@ class FileAdapter:
         """In the feed's spelling, followed by every item's product without a placement."""
         ids, live = self._sources.catalog_ids, uploads.live_bids()
         spelling = ids.set_axis(ids.str.lower())
-        spelling = spelling[~spelling.index.duplicated()]
+        spelling = spelling[~spelling.index.str.strip().duplicated()]
         live["item_id"] = live["item"].map(spelling).fillna(live["item_id"]).astype("str")
         unplaced = pd.DataFrame(
-            {"item_id": spelling.array, "placement": "", "own": False, "blocked": NO_GROUP}
+            {"item_id": spelling.array, "placement": "", "own": False, "blocked": Reason.NO_OWN_LEAF}
         )
         unplaced["bid_micros"] = np.where(
             spelling.index.isin(live["item"]), 0, uploads.placements.inherited_micros()

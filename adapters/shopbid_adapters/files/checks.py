@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from shopbid.contracts.adapter import Finding
+from shopbid.contracts.reasons import Reason
 from shopbid_adapters.files.folder import Share, day_of
-from shopbid_adapters.files.placements import NO_GROUP
 from shopbid_adapters.files.sources import Sources
 
 _MOST_LISTED = 5
@@ -77,14 +77,15 @@ def catalog_findings(sources: Sources) -> Iterator[Finding]:
 
 
 def editor_findings(live: pd.DataFrame, waiting: int, import_path: Path) -> Iterator[Finding]:
-    placed = live[live["blocked"] != NO_GROUP]
+    placed = live[live["blocked"] != Reason.NO_OWN_LEAF]
     biddable = int((placed["blocked"] == "").sum())
     yield Finding(
         "ok" if biddable else "error", f"item groups in the Editor export that take a bid: {biddable:,}"
     )
     for reason, count in placed.loc[placed["blocked"] != "", "blocked"].value_counts().items():
         yield Finding(
-            "ok" if reason == "excluded" else "warning", f"item groups that take no bid ({reason}): {count:,}"
+            "ok" if reason == Reason.EXCLUDED else "warning",
+            f"item groups that take no bid ({reason}): {count:,}",
         )
     if count := int((~live["item_id"].isin(placed["item_id"])).sum()):
         yield Finding(

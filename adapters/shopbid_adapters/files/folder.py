@@ -212,6 +212,10 @@ def joined(parts: Iterator[pa.Table], most_rows: int, keys: Sequence[str]) -> pd
         for name, kind in _METRIC_TYPES.items():
             columns[name][span] = part[name].dictionary.cast(kind, safe=False).take(part[name].indices)
         for name in keys:
+            if name not in part.column_names:
+                columns[name][span] = 0
+                spellings[name].append(pa.array([""], pa.large_string()))
+                continue
             columns[name][span] = part[name].indices.to_numpy()
             # A copy, which lets go of the mapped file.
             spellings[name].append(pa.concat_arrays([part[name].dictionary.cast(pa.large_string())]))

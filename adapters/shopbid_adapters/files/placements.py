@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.keys import identities
+from shopbid.contracts.reasons import Reason
 from shopbid.errors import InputError
-
-NO_GROUP = "no-item-group"
 
 
 class Placements:
@@ -22,10 +21,10 @@ class Placements:
         groups = export[export["item_id"] != ""]
         groups = groups.assign(placement=groups["campaign"] + " > " + groups["ad_group"])
         groups = groups.assign(item=groups["item_id"].str.lower(), identity=identities(groups))
-        groups = groups.assign(serving=~groups["paused"] & (groups["blocked"] != "excluded"))
+        groups = groups.assign(serving=~groups["paused"] & (groups["blocked"] != Reason.EXCLUDED))
         # Which of several groups serves an item depends on attributes that only Google evaluates.
         rivals = groups["serving"].groupby(groups["identity"]).transform("sum") > 1
-        groups = groups.assign(blocked=groups["blocked"].mask(rivals, "several-groups"))
+        groups = groups.assign(blocked=groups["blocked"].mask(rivals, Reason.SEVERAL_GROUPS))
         groups = groups.sort_values("serving", ascending=False, kind="stable").drop_duplicates("identity")
         self.groups = groups.sort_index().reset_index(drop=True)
         """A row per product."""
@@ -44,7 +43,7 @@ class Placements:
     def inherited_micros(self) -> int:
         """The bid of the items without a group, if the export leaves them only one place to be."""
         rest = self._export[(self._export["item_id"] == "") & (self._export["product_group"] != "")]
-        rest = rest[~rest["paused"] & (rest["blocked"] != "excluded")]
+        rest = rest[~rest["paused"] & (rest["blocked"] != Reason.EXCLUDED)]
         return int(rest["bid_micros"].iloc[0]) if len(rest) == 1 and rest["everything_else"].all() else 0
 
     def of_rows(self, path: Path, rows: pd.DataFrame) -> pd.Categorical:

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from shopbid.contracts.arrays import Floats, Ints
-from shopbid.contracts.columns import METRIC_COLUMNS
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS
 from shopbid.contracts.money import MICROS
 from shopbid.errors import InputError
 from shopbid_adapters.files.cache import Facts
@@ -23,7 +23,7 @@ from shopbid_adapters.tables.numbers import Mark, Quantity, read_numbers
 from shopbid_adapters.tables.reading import read_table
 from shopbid_adapters.tables.table import Column, Table
 
-_GROUP_COLUMNS = ("campaign", "campaign_id", "ad_group", "placement")
+_GROUP_COLUMNS = (*CAMPAIGN_COLUMNS, "ad_group", "placement")
 
 _QUANTITIES: dict[str, Quantity] = {
     "impressions": "count",
@@ -79,7 +79,7 @@ def parse_report(path: Path, options: FileOptions, currency: str | None) -> tupl
         "days": _covered_days(days, np.bincount(day_place, np.bincount(date_codes)).astype(int), periods),
         "rows": len(table),
         "has_impressions": "impressions" in table,
-        "campaigns": {name: keys[name].dictionary.to_pylist() for name in _GROUP_COLUMNS[:2] if name in keys},
+        "campaigns": {name: keys[name].dictionary.to_pylist() for name in CAMPAIGN_COLUMNS if name in keys},
         "conversions": _total(table["conversions"], amounts["conversions"]),
         "ids_stored_as_numbers": table["item_id"].has_typed_cells,
     }

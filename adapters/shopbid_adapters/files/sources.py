@@ -1,4 +1,4 @@
-"""The merchant's files, each read at most once in a cycle."""
+"""The merchant's files, each read at most once."""
 
 from contextlib import suppress
 from datetime import date
@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from shopbid.contracts.adapter import AdapterContext, Reports
-from shopbid.contracts.columns import METRIC_COLUMNS
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS
 from shopbid.errors import InputError
 from shopbid_adapters.editor import read_export
-from shopbid_adapters.files.cache import Cache, Parsed, Parser
+from shopbid_adapters.files.cache import Cache, Facts, Parsed, Parser
 from shopbid_adapters.files.catalog import parse_catalog, priced_on
 from shopbid_adapters.files.folder import (
     EPOCH,
@@ -66,7 +66,12 @@ class Sources:
         if (path := self._options.editor_export) is None:
             return None
         currency = self.currency()
-        return self._read("editor", [path], lambda path: (read_export(path, currency), {}), currency)[0]
+
+        def parse(path: Path) -> tuple[pd.DataFrame, Facts]:
+            groups, campaigns = read_export(path, currency)
+            return groups, {"campaigns": campaigns.to_dict("list")}
+
+        return self._read("editor", [path], parse, currency)[0]
 
     @cached_property
     def placements(self) -> Placements | None:
@@ -132,6 +137,8 @@ class Sources:
                     share.file.path, item_ids(share.file), share.file.facts["ids_stored_as_numbers"]
                 )
         keys = ["item_id", "placement"] if self.placements or self.catalog_has_placements else ["item_id"]
+        files = self.report_files
+        keys += [name for name in CAMPAIGN_COLUMNS if any(name in file.facts["campaigns"] for file in files)]
         parts = (self._placed(share.file.path, share.rows(span)) for share in used)
         rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys)
         covered = sorted({day_of(day) for share in used for day in share.days if day in span})

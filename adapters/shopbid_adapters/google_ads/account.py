@@ -1,5 +1,6 @@
-"""One look at the account. Each part is read when first needed, and kept until the next look."""
+"""One look at the account. Each part is read when first needed, and then kept."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
 from functools import cached_property
@@ -14,7 +15,14 @@ from shopbid.contracts.adapter import Account, Finding, PushBatch, PushStatus, R
 from shopbid.errors import InputError
 from shopbid_adapters.google_ads import checks
 from shopbid_adapters.google_ads.api import EVERYTHING, Api
-from shopbid_adapters.google_ads.campaigns import AdGroup, Campaign, in_scope, read_ad_groups, read_campaigns
+from shopbid_adapters.google_ads.campaigns import (
+    AdGroup,
+    Campaign,
+    campaign_table,
+    in_scope,
+    read_ad_groups,
+    read_campaigns,
+)
 from shopbid_adapters.google_ads.catalog import read_products
 from shopbid_adapters.google_ads.editor_fallback import export_for_editor
 from shopbid_adapters.google_ads.modifiers import Modifiers, read_modifiers
@@ -34,6 +42,7 @@ _USUAL_WINDOW_DAYS = 30
 _QUERIES_PER_CYCLE = 14
 # An estimate of what splits and the reads between requests take from the changes.
 _PUSH_OVERHEAD = 0.01
+_STEP_HEADERS = {"collapse": "splits to collapse", "remove": "leaves to remove", "restore": "bids to restore"}
 
 
 class AccountView:
@@ -117,6 +126,9 @@ class AccountView:
                 log.warning("exchange_rate_missing", problem=problem)
         return self._products
 
+    def campaign_table(self) -> pd.DataFrame:
+        return campaign_table(self._campaigns)
+
     def reports(self, first: date, last: date) -> Reports:
         offer_count = sum(len(offers.table) for offers in self._offers.values())
         return read_reports(self._api, self._scope, first, last, offer_count)
@@ -136,6 +148,16 @@ class AccountView:
 
     def release(self) -> Release:
         return Release(self._api, self._allowance(urgent=True), self._folder)
+
+    def release_table(self) -> pd.DataFrame:
+        rows = []
+        for group_id, steps in self.release().preview().items():
+            if steps:
+                kinds = Counter[str](step.kind for step in steps)
+                operations = sum(len(step.operations) for step in steps)
+                name = str(self.ad_groups.get(group_id, group_id))
+                rows.append([name, *(kinds[kind] for kind in _STEP_HEADERS), operations])
+        return pd.DataFrame(rows, columns=["ad group", *_STEP_HEADERS.values(), "operations"])
 
     def findings(self, today: date) -> Iterator[Finding]:
         yield from checks.campaign_findings(self._campaigns, self._options.campaigns)

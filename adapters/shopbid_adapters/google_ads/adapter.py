@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from shopbid.contracts.adapter import Account, AdapterContext, Finding, PushBatch, Reports
-from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, KEY_COLUMNS
+from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CAMPAIGN_COLUMNS, KEY_COLUMNS
+from shopbid.errors import PlatformError
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
 
 if TYPE_CHECKING:
@@ -17,8 +18,17 @@ if TYPE_CHECKING:
 
 QUOTA_LOG_NAME = "operations.sqlite"
 
-_CATALOG_COLUMNS = [*KEY_COLUMNS, "campaign", "title", "price", "in_stock", "eligible", *ATTRIBUTE_COLUMNS]
+_CATALOG_COLUMNS = [
+    *KEY_COLUMNS,
+    *CAMPAIGN_COLUMNS,
+    "title",
+    "price",
+    "in_stock",
+    "eligible",
+    *ATTRIBUTE_COLUMNS,
+]
 _LIVE_BID_COLUMNS = [*KEY_COLUMNS, "bid_micros", "own", "blocked"]
+_REFUSALS_SHOWN = 3
 
 
 class GoogleAdsAdapter:
@@ -31,7 +41,6 @@ class GoogleAdsAdapter:
         self._view: AccountView | None = None
 
     def account(self) -> Account:
-        self._view = None
         return self.view.facts()
 
     def catalog(self, today: date) -> pd.DataFrame:
@@ -48,6 +57,17 @@ class GoogleAdsAdapter:
     def push(self, today: date, changes: pd.DataFrame, *, urgent: bool = False) -> Iterator[PushBatch]:
         view, self._view = self.view, None
         return view.push(today, changes, urgent)
+
+    def campaigns(self, today: date) -> pd.DataFrame:
+        return self.view.campaign_table()
+
+    def release_preview(self) -> pd.DataFrame:
+        return self.view.release_table()
+
+    def release(self) -> None:
+        view, self._view = self.view, None
+        if refusals := view.release().run():
+            raise PlatformError(f"some groups were not released: {'; '.join(refusals[:_REFUSALS_SHOWN])}")
 
     def findings(self, today: date) -> Sequence[Finding]:
         return list(self.view.findings(today))

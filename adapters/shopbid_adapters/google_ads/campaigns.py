@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
+from shopbid.contracts.adapter import BiddingMode, CampaignStatus
+from shopbid.contracts.money import from_micros
 from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
 from shopbid_adapters.google_ads.api import EVERYTHING, Api, one_of
@@ -10,6 +14,12 @@ from shopbid_adapters.google_ads.options import GoogleAdsOptions
 
 _MANUAL_STRATEGIES = ("MANUAL_CPC", "ENHANCED_CPC")
 _STRATEGY_NAMES = {"TARGET_ROAS": "target ROAS", "TARGET_SPEND": "maximise clicks"}
+# A campaign has at most one of these. Unlike `bidding_strategy`, the accessible ones include a manager's.
+_TARGET_FIELDS = [
+    f"{owner}.{scheme}.target_roas"
+    for owner in ("campaign", "accessible_bidding_strategy")
+    for scheme in ("target_roas", "maximize_conversion_value")
+]
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,20 @@ class Campaign:
     channel: str
     strategy: str
     budget_constrained: bool
+    budget_micros: int
+    target_roas: float
+    """0 where there is none."""
+
+    @property
+    def mode(self) -> BiddingMode:
+        if self.strategy in _MANUAL_STRATEGIES:
+            return BiddingMode.MANUAL
+        if self.strategy == "TARGET_ROAS" or (
+            self.strategy == "MAXIMIZE_CONVERSION_VALUE" and self.target_roas
+        ):
+            return BiddingMode.TARGET_ROAS
+        known = self.strategy not in ("UNSPECIFIED", "UNKNOWN", "INVALID")
+        return BiddingMode.AUTOMATED if known else BiddingMode.UNKNOWN
 
     @property
     def running(self) -> bool:
@@ -75,10 +99,37 @@ def read_campaigns(api: Api) -> list[Campaign]:
         "channel": "campaign.advertising_channel_type",
         "strategy": "campaign.bidding_strategy_type",
         "reasons": "campaign.primary_status_reasons",
+        "budget_micros": "campaign_budget.amount_micros",
+        **{field: field for field in _TARGET_FIELDS},
     }
     rows = api.table("campaign", columns, EVERYTHING)
     rows["budget_constrained"] = ["BUDGET_CONSTRAINED" in reasons for reasons in rows.pop("reasons")]
-    return [Campaign(**row) for row in rows.to_dict("records")]
+    rows["target_roas"] = rows[_TARGET_FIELDS].max(axis="columns")
+    return [Campaign(**row) for row in rows.drop(columns=_TARGET_FIELDS).to_dict("records")]
+
+
+def campaign_table(campaigns: Sequence[Campaign]) -> pd.DataFrame:
+    """Those that advertise products, as `ListsCampaigns` gives them."""
+    listed = [
+        each
+        for each in campaigns
+        if each.channel in ("SHOPPING", "PERFORMANCE_MAX") and each.status != "REMOVED"
+    ]
+    texts = [
+        (
+            each.name,
+            str(each.id),
+            each.mode,
+            CampaignStatus.RUNNING if each.running else CampaignStatus.PAUSED,
+        )
+        for each in listed
+    ]
+    table = pd.DataFrame(texts, columns=["campaign", "campaign_id", "mode", "status"], dtype="str")
+    targets = pd.Series([each.target_roas for each in listed], dtype=float)
+    return table.assign(
+        target_roas=targets.where((targets > 0) & (table["mode"] == BiddingMode.TARGET_ROAS)),
+        daily_budget=from_micros([each.budget_micros for each in listed]),
+    )
 
 
 def in_scope(campaigns: Sequence[Campaign], options: GoogleAdsOptions) -> list[Campaign]:

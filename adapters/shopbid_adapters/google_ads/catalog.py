@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid_adapters.google_ads.api import Api
 from shopbid_adapters.google_ads.campaigns import AdGroup
 from shopbid_adapters.google_ads.matching import Matches, match
@@ -33,7 +34,9 @@ def read_products(
             group for group in groups.values() if group.campaign.id == campaign_id and trees[group.id].nodes
         ]
         frames.append(_frame(own_offers, members, list(_match_all(members, trees, own_offers, clicked))))
-    return pd.concat(frames, ignore_index=True).astype({"item_id": "category", "placement": "category"})
+    return pd.concat(frames, ignore_index=True).astype(
+        dict.fromkeys((*KEY_COLUMNS, "campaign_id"), "category")
+    )
 
 
 def _match_all(
@@ -64,6 +67,7 @@ def _frame(offers: Offers, groups: Sequence[AdGroup], matched: Sequence[Matches]
     return frame.assign(
         placement=pd.Categorical([str(group.id) for group in groups]).take(group_of_row),
         campaign=pd.Categorical([group.campaign.name for group in groups]).take(group_of_row),
+        campaign_id=pd.Categorical([str(group.campaign.id) for group in groups]).take(group_of_row),
         eligible=frame["eligible"] & np.array([group.running for group in groups], dtype=bool)[group_of_row],
         bid_micros=joined("bid_micros", int),
         own=joined("own", bool),

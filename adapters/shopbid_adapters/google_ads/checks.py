@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from shopbid.contracts.adapter import Finding
-from shopbid_adapters.google_ads import matching
+from shopbid.contracts.reasons import Reason
 from shopbid_adapters.google_ads.api import Api
 from shopbid_adapters.google_ads.campaigns import AdGroup, Campaign
 from shopbid_adapters.google_ads.modifiers import Modifiers
@@ -19,10 +19,10 @@ from shopbid_adapters.google_ads.reports import (
 )
 
 _BLOCKED_ADVICE = {
-    matching.NO_OWN_LEAF: "share their group's bid; list their campaign under adapter.split_campaigns",
-    matching.NO_ROOM: "stay on their group's bid: the tree is full or too deep there, or refuses their id",
-    matching.SEVERAL_GROUPS: "get no bid, because their languages or channels fall in different groups",
-    matching.UNKNOWN_GROUP: "get no bid, because their group is split by an attribute unknown to shopbid",
+    Reason.NO_OWN_LEAF: "share their group's bid; list their campaign under adapter.split_campaigns",
+    Reason.NO_ROOM: "stay on their group's bid: the tree is full or too deep there, or refuses their id",
+    Reason.SEVERAL_GROUPS: "get no bid, because their languages or channels fall in different groups",
+    Reason.UNKNOWN_GROUP: "get no bid, because their group is split by an attribute unknown to shopbid",
 }
 
 
@@ -85,7 +85,8 @@ def modifier_findings(modifiers: Modifiers, groups: Mapping[int, AdGroup]) -> It
 
 
 def traffic_findings(api: Api, campaigns: Sequence[Campaign], today: date) -> Iterator[Finding]:
-    limited = pd.Series([name for _, name in read_budget_limited(api, campaigns, *recent_days(today))])
+    names = {str(campaign.id): campaign.name for campaign in campaigns}
+    limited = pd.Series([names[each] for _, each in read_budget_limited(api, campaigns, *recent_days(today))])
     for name, days in limited.value_counts().items():
         yield Finding("warning", f"campaign {name!r} was limited by budget on {days} of {RECENT_DAYS} days")
 

@@ -6,17 +6,11 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.arrays import Bools, Ints, Texts
+from shopbid.contracts.reasons import Reason
 from shopbid_adapters.google_ads.campaigns import AdGroup
 from shopbid_adapters.google_ads.dimensions import ITEM_ID
 from shopbid_adapters.google_ads.offers import Offers
 from shopbid_adapters.google_ads.tree import MAX_NODES, Node, Tree
-
-EXCLUDED = "excluded"
-NOT_MANUAL_CPC = "not-manual-cpc"
-NO_OWN_LEAF = "no-own-leaf"
-NO_ROOM = "no-room"
-SEVERAL_GROUPS = "several-groups"
-UNKNOWN_GROUP = "unknown-group"
 
 # Google refuses these in the value of a node.
 _FORBIDDEN_IN_ID = r"==|&\+"
@@ -62,9 +56,9 @@ def match(
 
     needs_leaf = np.flatnonzero((blocked == "") & ~own)
     item_ids = offers.table[ITEM_ID].iloc[offer[needs_leaf]]
-    blocked[needs_leaf[item_ids.astype("str").str.contains(_FORBIDDEN_IN_ID).to_numpy()]] = NO_ROOM
+    blocked[needs_leaf[item_ids.astype("str").str.contains(_FORBIDDEN_IN_ID).to_numpy()]] = Reason.NO_ROOM
     if manual:
-        blocked[item[serving[listed] & (node[listed] != leaf[item])]] = SEVERAL_GROUPS
+        blocked[item[serving[listed] & (node[listed] != leaf[item])]] = Reason.SEVERAL_GROUPS
     return Matches(offer, leaf, bid_micros[leaf_rank], own, blocked)
 
 
@@ -75,16 +69,16 @@ def nodes_added(leaf: Node) -> int:
 
 def _obstacle(group: AdGroup, leaf: Node, node_count: int) -> str:
     if leaf.excluded:
-        return EXCLUDED
+        return Reason.EXCLUDED
     if group.campaign.obstacle:
-        return NOT_MANUAL_CPC
+        return Reason.NOT_MANUAL_CPC
     if not leaf.is_leaf:
-        return UNKNOWN_GROUP
+        return Reason.UNKNOWN_GROUP
     if leaf.holds_one_item:
         return ""
     if not (leaf.takes_item_siblings or leaf.can_be_split) or node_count + nodes_added(leaf) > MAX_NODES:
-        return NO_ROOM
-    return "" if group.may_split else NO_OWN_LEAF
+        return Reason.NO_ROOM
+    return "" if group.may_split else Reason.NO_OWN_LEAF
 
 
 def _descend(tree: Tree, offers: Offers, rows: Ints) -> Ints:

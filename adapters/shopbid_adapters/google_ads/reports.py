@@ -15,7 +15,7 @@ RECENT_DAYS = 30
 
 _REPORT_FIELDS = {
     "date": "segments.date",
-    "campaign": "campaign.id",
+    "campaign_id": "campaign.id",
     "placement": "ad_group.id",
     "item_id": "segments.product_item_id",
     "impressions": "metrics.impressions",
@@ -65,10 +65,13 @@ def read_reports(
         *(f"{scope} AND {_between(period[0], period[-1])}" for period in periods),
     )
     dates = rows["date"].cat
-    rows = rows.drop(columns="campaign").assign(
+    rows = rows.assign(
         date=pd.to_datetime(dates.categories).to_numpy()[dates.codes],
-        placement=rows["placement"].astype("category").cat.rename_categories(str),
         cost=rows["cost"] / MICROS,
+        **{
+            name: rows[name].astype("category").cat.rename_categories(str)
+            for name in ("campaign_id", "placement")
+        },
     )
     return Reports(rows, days, read_budget_limited(api, campaigns, first, last))
 
@@ -76,17 +79,17 @@ def read_reports(
 def read_budget_limited(
     api: Api, campaigns: Sequence[Campaign], first: date, last: date
 ) -> set[tuple[date, str]]:
-    names = {campaign.id: campaign.name for campaign in campaigns}
+    """Each day with the campaign's id."""
     # Impression shares arrive after the morning's cycle, so the campaign's status speaks for the last day.
-    limited = {(last, campaign.name) for campaign in campaigns if campaign.budget_constrained}
+    limited = {(last, str(campaign.id)) for campaign in campaigns if campaign.budget_constrained}
     shares = api.optional_table(
         "campaign",
         {"date": "segments.date", "id": "campaign.id", "lost": "metrics.search_budget_lost_impression_share"},
-        f"{one_of('campaign.id', names)} AND {_between(first, last)}",
+        f"{one_of('campaign.id', [campaign.id for campaign in campaigns])} AND {_between(first, last)}",
     )
     if shares is not None:
         losses = shares[shares["lost"] >= _LIMITING_LOST_SHARE]
-        limited |= {(date.fromisoformat(row.date), names[row.id]) for row in losses.itertuples()}
+        limited |= {(date.fromisoformat(row.date), str(row.id)) for row in losses.itertuples()}
     return limited
 
 

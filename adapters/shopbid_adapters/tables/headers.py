@@ -41,6 +41,8 @@ class Layout:
     """The fields that hold numbers. Naming them has short rows checked for a lost cell."""
     keywords: Sequence[str] = ()
     """For that check: a pattern for each set of fixed words, such as the availabilities."""
+    incidental: Sequence[str] = ()
+    """The fields that are no reason to refuse a file. Of several such columns, the first counts."""
 
     def with_names(self, names: Mapping[str, Sequence[str]]) -> Layout:
         """The user's own headers go first, and lose any other meaning."""
@@ -136,7 +138,7 @@ def choose_header(path: Path, candidates: Iterable[Header]) -> Header:
 
 def _without_repeats(path: Path, header: Header) -> Header:
     # Feeds repeat a column to list several product types, of which the first counts.
-    for field in set(header.repeated) - (DESCRIPTIVE_FIELDS - {"category"}):
+    for field in set(header.repeated) - (DESCRIPTIVE_FIELDS - {"category"}) - set(header.layout.incidental):
         raise InputError(
             f"{path}, row {header.row + 1}: two columns are named "
             f"{header.cells[header.positions[field]]!r}; remove or rename one"

@@ -76,6 +76,10 @@ class Campaign:
     channel: str = "SHOPPING"
     strategy: str = "MANUAL_CPC"
     status: str = "ENABLED"
+    target_roas: float | None = None
+    portfolio: bool = False
+    """The target is a shared strategy's, and not the campaign's own."""
+    budget_micros: int | None = 100_000_000
     status_reasons: tuple = ()
     budget_lost_share: dict = field(default_factory=dict)
     """By date."""

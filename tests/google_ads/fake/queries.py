@@ -12,7 +12,7 @@ _CONDITION = re.compile(
 )
 # Whose fields a query may name besides the resource's own.
 _RELATED = {
-    "campaign": {"segments", "metrics"},
+    "campaign": {"segments", "metrics", "campaign_budget", "accessible_bidding_strategy"},
     "ad_group": {"campaign"},
     "ad_group_bid_modifier": {"campaign", "ad_group"},
     "ad_group_criterion": {"campaign", "ad_group"},
@@ -137,7 +137,16 @@ def _campaigns(account, query):
                     "metrics.search_budget_lost_impression_share": share,
                 }
         else:
-            yield fields
+            yield fields | _campaign_settings(campaign)
+
+
+def _campaign_settings(campaign):
+    owner = "accessible_bidding_strategy" if campaign.portfolio else "campaign"
+    settings = {
+        f"{owner}.{campaign.strategy.lower()}.target_roas": campaign.target_roas,
+        "campaign_budget.amount_micros": campaign.budget_micros,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
 
 
 def _ad_groups(account, query):
