@@ -49,6 +49,7 @@ class Stage:
     budget_limited: tuple = ()
     read_on: dict = field(default_factory=dict)
     bids: dict = field(default_factory=lambda: dict.fromkeys(ITEMS, 0.30))
+    """By item id, or by item id and placement."""
     live_columns: dict = field(default_factory=dict)
     account: Account = field(default_factory=lambda: Account("scripted:1", "EUR", "UTC", restatement_days=5))
     target: object = 1.0
@@ -103,9 +104,9 @@ class ScriptedAdapter:
 
     def live_bids(self, today):
         micros = [round(bid * 1e6) for bid in self.stage.bids.values()]
-        return pd.DataFrame(
-            {"item_id": list(self.stage.bids), "bid_micros": micros, **self.stage.live_columns}
-        )
+        keys = [key if isinstance(key, tuple) else (key, "") for key in self.stage.bids]
+        frame = pd.DataFrame(keys, columns=["item_id", "placement"])
+        return frame.assign(**{"bid_micros": micros, **self.stage.live_columns})
 
     def push(self, today, changes, *, urgent=False):
         stage = self.stage
@@ -113,7 +114,8 @@ class ScriptedAdapter:
             stage.pushed.append(change.item_id)
             status = (stage.on_change and stage.on_change(change)) or PushStatus.APPLIED
             if status == PushStatus.APPLIED:
-                stage.bids[change.item_id] = change.bid_micros / 1e6
+                key = (change.item_id, change.placement) if change.placement else change.item_id
+                stage.bids[key] = change.bid_micros / 1e6
             yield PushBatch(np.array([row]), status)
 
 
