@@ -20,7 +20,7 @@ def section() -> str:
     return f"""## Crashes
 
 Two copies of a {PRODUCTS}-product shop run day by day through real `shopbid run --once` processes, and each cycle of
-one copy meets a fault at a random point. Right after the fault, every bid on the platform must be in the record.
+one copy meets a fault at a random point. Right after the fault, every bid on the platform must be in the store.
 After the restart, the store, the platform and the undisturbed copy must have the same bids. The table is written
 only if that held every time. `google-ads` is the real client against the fake server, and the lack of room is a
 limit on file size.

@@ -1,4 +1,4 @@
-"""A year of daily cycles in one daemon process: its memory, and the disk that its record takes."""
+"""A year of daily cycles in one daemon process: its memory, and the disk that its store takes."""
 
 from datetime import date, timedelta
 from pathlib import Path
@@ -17,14 +17,14 @@ _SHOWN_DAYS = (1, 30, 90, 180, 270, 365)
 _MIB = 2**20
 
 
-def record_bytes(state: Path) -> int:
+def store_bytes(state: Path) -> int:
     """Without the mock shop's own files."""
     files = (path for path in state.rglob("*") if path.is_file() and "adapter" not in path.parts)
     return sum(path.stat().st_size for path in files if not path.name.endswith(("-wal", "-shm")))
 
 
 def play_year(folder: Path) -> tuple[list[str], list[dict[str, float]], dict[int, int]]:
-    """Each day's status and metrics, and the size of the record on the days shown."""
+    """Each day's status and metrics, and the size of the store on the days shown."""
     site = Site(
         folder,
         adapter={"name": "mock", "products": PRODUCTS},
@@ -42,7 +42,7 @@ def play_year(folder: Path) -> tuple[list[str], list[dict[str, float]], dict[int
             statuses.append(status)
             scrapes.append(daemon.metrics())
             if index + 1 in _SHOWN_DAYS:
-                sizes[index + 1] = record_bytes(site.state)
+                sizes[index + 1] = store_bytes(site.state)
     return statuses, scrapes, sizes
 
 
@@ -51,7 +51,7 @@ def section() -> str:
         statuses, scrapes, sizes = play_year(Path(folder))
     memory = np.array([scrape["process_resident_memory_bytes"] for scrape in scrapes]) / _MIB
     table = markdown_table(
-        ["Day", "Resident memory, MiB", "Open files", "Record, MiB"],
+        ["Day", "Resident memory, MiB", "Open files", "Store, MiB"],
         (
             [
                 day,
@@ -73,5 +73,5 @@ def section() -> str:
 
 {statuses.count("done")} of {DAYS} cycles ended as `done`. Mean resident memory was {early:.0f} MiB on
 days 31 to 60 and {late:.0f} MiB on the last 30 days, and its highest after a cycle was {memory.max():.0f} MiB.
-The record grew by **{per_product_day:.0f} bytes per product and day**, each file's fixed overhead included.
+The store grew by **{per_product_day:.0f} bytes per product and day**, each file's fixed overhead included.
 """

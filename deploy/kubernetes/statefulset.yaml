@@ -70,4 +70,5 @@ spec:
       spec:
         accessModes: [ReadWriteOnce]
         resources:
+          # Over a year for a million products; see docs/deploy.md.
           requests: {storage: 10Gi}

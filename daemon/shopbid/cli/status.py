@@ -74,7 +74,8 @@ def _print_details(run: Run) -> None:
     print(f"Run {run.id}: {run_summary(run)}")
     if day := run.account.last_day:
         print(
-            f"Newest report, {run.account.newest_report}: {day.clicks:,.0f} clicks, {day.conversions:,.1f} conversions so far, "
+            f"Newest report, {run.account.newest_report}: {day.clicks:,.0f} clicks, "
+            f"{day.conversions:,.1f} conversions so far, "
             f"cost {money(day.cost)}, profit {money(day.profit)} {run.account.currency or ''}"
         )
     for found in run.plan.past_breaks:

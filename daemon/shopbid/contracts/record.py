@@ -123,7 +123,7 @@ class History(ReadOnlyArrays):
         return exposure
 
     def row_prices(self, products: Products, rows: Ints | slice = slice(None)) -> Floats:
-        """The best guess at each row's price. Days before the record began are taken to be like its first."""
+        """The best guess at each row's price. Days before the ledger began are taken to be like its first."""
         product, recorded = self.rows.product[rows], self.rows.price[rows]
         price, today = np.where(recorded > 0, recorded, self.first_price[product]), products.price[product]
         return np.where(

@@ -168,7 +168,7 @@ class _Scan:
         return any(first < shift.stop and shift.first <= last for first, last in self._known)
 
     def _is_accepted(self, shift: Shift, scope: slice) -> bool:
-        """By the operator, or as what the record mostly held already when shopbid first saw it."""
+        """By the operator, or as what the history mostly held already when shopbid first saw it."""
         if any(shift.first < day <= shift.stop + WEEK_DAYS for day in self._approved_on):
             return True
         return (

@@ -22,7 +22,7 @@ class Uploads:
     opening: Floats
     """The bids from before the first recorded ones: as the merchant gave them, or as the CPC implies."""
     confirmed: Floats
-    """What the reports show to be in force, where the record says otherwise or nothing; NaN elsewhere."""
+    """What the reports show to be in force, where the ledger says otherwise or nothing; NaN elsewhere."""
     hold: Hold | None = None
 
 
@@ -51,7 +51,7 @@ def implied_bids(day: Ints, product: Ints, clicks: Floats, cost: Floats, price: 
 def check_uploads(
     history: History, bids: Floats, earlier_bids: Floats, price: Floats, approved_until: int
 ) -> Uploads:
-    """`bids` are recorded for today, and `earlier_bids` for the days before the record began. Both may be NaN."""
+    """`bids` are recorded for today, and `earlier_bids` for the days before the ledger began. Both may be NaN."""
     rows, opening = history.rows, earlier_bids
     if np.isnan(opening).any():
         blind = np.flatnonzero(np.isnan(history.row_bids))

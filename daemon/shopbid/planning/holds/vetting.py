@@ -46,7 +46,7 @@ class Vetted:
     """Why nothing can be said of what a click is worth."""
     prices: PriceDoubt
     confirmed_bids: Floats
-    """What the reports show to be in force, where the record says otherwise or nothing; NaN elsewhere."""
+    """What the reports show to be in force, where the ledger says otherwise or nothing; NaN elsewhere."""
     level_bounds: list[LevelBound]
 
 
