@@ -104,3 +104,16 @@ def test_the_strategy_in_the_docs_is_found_and_run(tmp_path):
     )
     product = json.loads(printed)["products"][0]
     assert product["strategy_bid"] == pytest.approx(0.005 * product["price"])
+
+
+def test_the_adapter_in_the_docs_pushes_and_rolls_back(stage, cli, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "adapters.md").read_text()
+    (tmp_path / "site" / "plain.py").write_text(re.search("```python\n(.*?)```", page, re.DOTALL)[1])
+    points = tmp_path / "site" / "scripted-1.0.dist-info" / "entry_points.txt"
+    points.write_text(points.read_text().replace("adapters]", "adapters]\nplain = plain:PlainAdapter"))
+    stage.configure(adapter={"name": "plain", "folder": "."})
+    stage.catalog.to_csv("catalog.csv", index=False)
+    stage.reports.to_csv("reports.csv", index=False)
+    (bids := tmp_path / "bids.json").write_text(json.dumps(dict.fromkeys(stage.bids, 300_000)))
+    assert (stage.run().push.applied, set(json.loads(bids.read_text()).values())) == (3, {390_000})
+    assert (cli("rollback", "--yes")[0], set(json.loads(bids.read_text()).values())) == (0, {300_000})

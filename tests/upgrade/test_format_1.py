@@ -34,20 +34,20 @@ def released(shop):
     return shop.facts["released"]
 
 
-def facts(value, path=""):
-    """Every value by its path, under today's names for the reasons."""
+def facts(value, renamed, path=""):
+    """Every value by its path, with some reasons renamed."""
     if isinstance(value, dict) and value:
-        parts = ((RENAMED.get(key, key), each) for key, each in value.items() if key not in WORDING)
+        parts = ((renamed.get(key, key), each) for key, each in value.items() if key not in WORDING)
     elif isinstance(value, list):
         parts = [("length", len(value)), *enumerate(value)]
     else:
-        return {path: RENAMED.get(value, value) if isinstance(value, str) else value}
-    return {name: fact for key, each in parts for name, fact in facts(each, f"{path}/{key}").items()}
+        return {path: renamed.get(value, value) if isinstance(value, str) else value}
+    return {name: fact for key, each in parts for name, fact in facts(each, renamed, f"{path}/{key}").items()}
 
 
 def assert_says_all(now, then):
     """Later versions may add fields."""
-    now, then = facts(now), facts(then)
+    now, then = facts(now, {}), facts(then, RENAMED)
     assert {path: now.get(path, "missing") for path in then} == then
 
 

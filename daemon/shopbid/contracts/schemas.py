@@ -90,7 +90,9 @@ def _flag(column: pd.Series) -> pd.Series:
 
 def _day(column: pd.Series) -> pd.Series:
     return (
-        column if is_datetime64_dtype(column) else pd.to_datetime(column.astype(object), format="ISO8601").dt.tz_localize(None)
+        column
+        if is_datetime64_dtype(column)
+        else pd.to_datetime(column.astype(object), format="ISO8601").dt.tz_localize(None)
     )
 
 

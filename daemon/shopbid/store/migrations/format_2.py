@@ -8,6 +8,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from shopbid.contracts.files import exists
+from shopbid.errors import StoreError
 
 _RUN_COLUMNS = {
     **dict.fromkeys(("started_at", "finished_at"), "REAL"),
@@ -97,8 +98,8 @@ def _split_runs(connection: Connection, folder: Path) -> None:
         run, by_reason = json.loads(details), Counter[str]()
         for reason, count in run["by_reason"].items():
             by_reason[_REASONS.get(reason, reason)] += count
-        if by_reason != run["by_reason"] and exists(plan := folder / "plans" / f"{run_id:06}.parquet"):
-            _rename_reasons(plan)
+        if by_reason != run["by_reason"]:
+            _rename_reasons(folder / "plans" / f"{run_id:06}.parquet")
         run |= {"digest": run["plan_digest"], "by_reason": by_reason}
         run |= {part: {name: run[name] for name in names} for part, names in _RUN_PARTS.items()}
         values = [json.dumps(run[name]) if isinstance(run[name], dict) else run[name] for name in columns]
@@ -111,7 +112,11 @@ def _rename_reasons(plan: Path) -> None:
 
     from shopbid.store.parquet import read_table, save_table
 
-    table = read_table(plan)
+    try:
+        table = read_table(plan)
+    except StoreError:
+        # No cycle needs an old plan, so one that is lost or damaged must not stop the upgrade.
+        return
     reason = table["reason"].to_pandas().map(lambda old: _REASONS.get(old, old)).astype("category")
     save_table(plan, table.set_column(table.column_names.index("reason"), "reason", pa.array(reason)))
 
