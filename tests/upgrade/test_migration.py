@@ -3,15 +3,14 @@
 import sqlite3
 import subprocess
 import sys
-from collections import Counter
 from contextlib import closing, contextmanager
 from datetime import timedelta
 
 import pandas as pd
 import pytest
 
+from shopbid import read_record
 from shopbid.config.loader import load_config
-from shopbid.cycle.preview import preview_inputs, previewing
 from shopbid.cycle.run import run_cycle
 from tests.google_ads.fake.account import leaf
 from tests.upgrade.archives import unpack
@@ -89,28 +88,24 @@ def test_a_page_that_a_clock_set_back_made_format_1_forget_is_not_missed(shop):
 
 
 def test_budget_limited_days_of_format_1_outlast_a_rename_before_the_upgrade(tmp_path):
-    def ordinary_days(shop):
-        with previewing(config_file := load_config(shop.folder / "shopbid.yaml")) as (store, platform):
-            return preview_inputs(store, config_file.config, platform, shop.today).history.ordinary.sum()
-
     with unpack("google-ads", tmp_path) as shop:
-        before = ordinary_days(shop)
+        before = evidence(shop)
         limited = shop.fake.account.campaigns[102]
         # Google still tells only of yesterday, which the store has yet to hear of.
         *forgotten, yesterday = sorted(limited.budget_lost_share)
         assert forgotten and yesterday == shop.today - timedelta(1)
         limited.name, limited.budget_lost_share = "Renamed", {yesterday: 0.3}
         upgrade(tmp_path / "state")
-        assert ordinary_days(shop) == before
+        assert evidence(shop) == before
 
 
 def evidence(shop):
-    """Each item's clicks in the next plan, which must not be held."""
-    clicks = Counter()
-    for row in shop.json("plan", "--date", shop.today)["products"]:
-        if row["reason"] not in ("not-eligible", "excluded"):
-            clicks[row["item_id"]] += row["clicks"]
-    return +clicks
+    """Per eligible item, its clicks and its ordinary days before yesterday. The next plan must not be held."""
+    assert not shop.json("plan", "--date", shop.today)["holds"]
+    record, _ = read_record(shop.folder / "shopbid.yaml", shop.today)
+    history, products = record.history, record.products
+    found = {"clicks": history.per_product(history.rows.clicks), "days": history.ordinary[:-1].sum(axis=0)}
+    return pd.DataFrame(found, products.table["item_id"])[products.eligible].to_dict()
 
 
 @pytest.mark.parametrize("status", ["PAUSED", "REMOVED"])

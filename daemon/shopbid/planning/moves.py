@@ -66,9 +66,9 @@ class Moves:
         moved = moved[vacant[rows["day"][moved], move_of[rows["product"][moved]]]]
         move, product = move_of[rows["product"][moved]], rows["product"].copy()
         product[moved], giving = self.heir[move], np.unique(move)
-        np.logical_and.at(
-            ordinary, (rows["day"][moved], product[moved]), ordinary[rows["day"][moved], self.former[move]]
-        )
+        day, former = rows["day"][moved], self.former[move]
+        spoiled = steady[day, former] & ~ordinary[day, former]
+        ordinary[day[spoiled], self.heir[move[spoiled]]] = False
         ordinary[:, self.former[giving]] &= ~vacant[:, giving]
 
         # A day with rows from two placements says nothing about either bid.
