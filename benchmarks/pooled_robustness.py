@@ -92,7 +92,7 @@ def _alarm_days(task):
     seed, (kind, products) = task
     alarms, strategy = [], ProfitRule(0.55) if products == LARGE else _POOLED
     shop = named_market(kind, products=products).shop(seed)
-    simulate(shop, strategy, QUIET_DAYS, on_day=lambda day: alarms.append(bool(day.plan.vetted.breaks)))
+    simulate(shop, strategy, QUIET_DAYS, on_day=lambda day: alarms.append(bool(day.plan.breaks)))
     return sum(alarms)
 
 

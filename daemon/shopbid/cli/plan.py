@@ -67,7 +67,7 @@ def _print_plan_json(made: Plan) -> None:
         "date": made.record.today,
         "changes": len(made.changed),
         "holds": [{"kind": hold.kind, "message": hold.message} for hold in made.holds],
-        "tracking_breaks": [str(found) for found in made.vetted.breaks],
+        "tracking_breaks": [str(found) for found in made.breaks],
         "multipliers": dict(made.multipliers),
         "forecast": _forecast_totals(made),
     }
@@ -118,7 +118,7 @@ def _print_plan(made: Plan, rows: int, digits: int) -> None:
     units = {"daily_budget": "unit of daily budget", "capacity": "conversion of capacity"}
     for name, worth in made.multipliers.items():
         print(f"One more {units[name]} would earn {money(worth)}.")
-    for found in (found for found in made.vetted.breaks if not found.ongoing):
+    for found in (found for found in made.breaks if not found.ongoing):
         print(f"Left out of the estimates: {found}.")
     for hold in made.holds:
         print(f"Held: {hold.message}.")

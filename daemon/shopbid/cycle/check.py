@@ -60,7 +60,7 @@ def check_account(
         yield _worked_example(plan, config)
     for remark in (
         *plan_notes(config, inputs, plan),
-        *(found for found in plan.vetted.breaks if not found.ongoing),
+        *(found for found in plan.breaks if not found.ongoing),
         *plan.holds,
     ):
         yield Finding(

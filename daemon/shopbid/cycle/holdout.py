@@ -37,7 +37,7 @@ def measure_lift(store: Store, policy: Policy, plan: Plan, reconciled: Reconcile
         return None
     history, products = plan.record.history, plan.record.products
     counted = history.covered & (np.arange(history.days) >= history.day_index(since))
-    for found in plan.vetted.breaks:
+    for found in plan.breaks:
         counted[history.day_index(found.first_day) : history.day_index(found.last_day) + 1] = False
     days = int(counted.sum())
     if days < _MIN_DAYS:

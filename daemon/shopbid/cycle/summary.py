@@ -61,9 +61,7 @@ def plan_summary(policy: Policy, inputs: PlanInputs, plan: Plan, run: Run, lift:
         digest=_digest(plan, run.config_digest),
         holds=plan.holds,
         notes=tuple(plan_notes(policy, inputs, plan)),
-        tracking_breaks=tuple(
-            str(each) for each in plan.vetted.breaks if newest - each.last_day < _RECENT_BREAK
-        ),
+        tracking_breaks=tuple(str(each) for each in plan.breaks if newest - each.last_day < _RECENT_BREAK),
         lift=lift,
         by_mip=_counts(frame["mip"]),
         by_reason=_counts(frame["reason"]),

@@ -13,6 +13,7 @@ from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.record import Record
 from shopbid.planning.forecast import ShopForecast
+from shopbid.planning.holds.tracking import TrackingBreak
 from shopbid.planning.holds.vetting import Vetted
 from shopbid.runs import Hold
 
@@ -49,6 +50,10 @@ class Plan:
     @property
     def holds(self) -> tuple[Hold, ...]:
         return self.vetted.holds
+
+    @property
+    def breaks(self) -> tuple[TrackingBreak, ...]:
+        return self.vetted.breaks
 
     @property
     def held(self) -> bool:
