@@ -1,10 +1,8 @@
 """A state that the release of store format 1 wrote opens whole, on every adapter."""
 
 import os
-import time
 
 import pytest
-import time_machine
 
 from tests.upgrade.archives import NAMES, unpack
 from tests.upgrade.shops import leaf_path, micros, product_key
@@ -23,10 +21,7 @@ def shop(request, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GOOGLE_ADS_")]:
         monkeypatch.delenv(name)
     with unpack(request.param, tmp_path) as shop:
-        # Never backwards: gRPC holds deadlines against the true clock.
-        day_after_last_run = shop.facts["released"]["status"]["runs"][0]["finished_at"] + 24 * 3600
-        with time_machine.travel(max(time.time(), day_after_last_run)):
-            yield shop
+        yield shop
 
 
 @pytest.fixture
