@@ -117,7 +117,5 @@ def _budget_limited(
     for noted, days in memberships.spells(sorted(by_day)):
         then = pd.factorize(memberships.read(noted, "campaign", len(reconciled.bids.registry))[numbers])
         for day in days:
-            yield (
-                day,
-                np.any([np.isin(campaigns, by_day[day])[row] for row, campaigns in (then, *now)], axis=0),
-            )
+            found = [np.isin(campaigns, by_day[day])[row] for row, campaigns in (then, *now)]
+            yield day, np.any(found, axis=0)

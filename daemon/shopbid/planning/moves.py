@@ -56,9 +56,11 @@ class Moves:
         if not len(self.former):
             return rows, np.zeros(len(bids))
         vacant = self._vacant(rows, steady)
-        day, move = np.nonzero(vacant & steady[:, self.former] & (bids[:, self.former] > 0))
-        for matrix in (bids, ordinary):
-            matrix[day, self.heir[move]] = matrix[day, self.former[move]]
+        # A day at a time, since a whole shop may move at once.
+        for day, free in enumerate(vacant):
+            move = np.flatnonzero(free & steady[day, self.former] & (bids[day, self.former] > 0))
+            for matrix in (bids, ordinary):
+                matrix[day, self.heir[move]] = matrix[day, self.former[move]]
 
         move_of = np.full(len(self.numbers), -1)
         move_of[self.former] = np.arange(len(self.former))
