@@ -148,10 +148,13 @@ def _campaigns(table: Table, currency: str | None) -> pd.DataFrame:
             "daily_budget": first(_amounts(table.where(daily), "budget", "money", currency), daily),
         }
     )
+    ids = first(table.texts("campaign_id")[identified], identified).fillna("")
     if identified.any():
-        campaigns["campaign_id"] = first(table.texts("campaign_id")[identified], identified).fillna("")
+        campaigns["campaign_id"] = ids
     of_products = having("campaign_type", ".*(?:shopping|performance.?max).*") | having("product_group")
-    return campaigns[(of_products | ~having("campaign_type")) & ~having("campaign_status", "removed|deleted")]
+    listed = (of_products | ~having("campaign_type")) & ~having("campaign_status", "removed|deleted")
+    # An edited export may spell a campaign's name in two ways.
+    return campaigns[listed][~ids.mask(ids == "", names.str.lower())[listed].duplicated()]
 
 
 def _amounts(table: Table, field: str, quantity: Quantity, currency: str | None) -> Floats:

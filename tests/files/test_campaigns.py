@@ -54,6 +54,11 @@ def test_an_export_without_settings_still_names_its_campaigns(shop):
     }
 
 
+def test_a_campaign_that_is_spelled_in_two_ways_is_listed_once(shop):
+    assert list(campaigns(shop, COLUMNS, LEAF, "SHOP|||").index) == ["Shop"]
+    assert list(campaigns(shop, f"{COLUMNS}|Campaign ID", f"{LEAF}|11", "Store||||11").index) == ["Shop"]
+
+
 @pytest.mark.parametrize(
     ("budget", "target"),
     [("shared", "high%"), ("-5", "-5%"), ("USD 5", "400"), ("1.000", "1.000%"), ("[]", "[]")],
