@@ -67,8 +67,7 @@ def _product_seconds(folder: Path, count: int) -> float:
         campaign = fake.account.add_campaign("Shop", [])
         starts = range(0, count, _PRODUCTS_PER_AD_GROUP)
         groups = [fake.account.add_ad_group(campaign, None) for _ in starts]
-        adapter = connect(fake, folder)
-        adapter.live_bids(TODAY)
+        connect(fake, folder).live_bids(TODAY)
 
         @cache
         def first_group(size: int) -> dict[str, list[bytes]]:
@@ -86,8 +85,9 @@ def _product_seconds(folder: Path, count: int) -> float:
                 )
 
         def read() -> None:
-            adapter.account()
-            assert adapter.live_bids(TODAY)["own"].sum() == count
+            fresh = connect(fake, folder)
+            fresh.account()
+            assert fresh.live_bids(TODAY)["own"].sum() == count
 
         return best_seconds(read, 1 if count == max(_SIZES) else 2, time.process_time)
 

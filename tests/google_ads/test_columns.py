@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shopbid_adapters.google_ads.columns import Batch, ColumnReader
+from shopbid_adapters.google_ads.columns import Batch, read_columns
 
 COLUMNS = {
     "item": "segments.product_item_id",
@@ -35,4 +35,4 @@ def test_values_stay_with_their_rows_whichever_fields_are_unset(rows):
             parent, name = COLUMNS[column].split(".")
             messages.setdefault(parent, {})[name] = value
         batch.results.add(**messages)
-    assert ColumnReader(COLUMNS)(batch).to_pylist() == [UNSET | row for row in rows]
+    assert read_columns(COLUMNS, batch).to_pylist() == [UNSET | row for row in rows]

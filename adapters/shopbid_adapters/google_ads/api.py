@@ -15,7 +15,7 @@ from google.ads.googleads.errors import GoogleAdsException
 from google.api_core.exceptions import GoogleAPICallError
 
 from shopbid.errors import CredentialsError, PlatformError
-from shopbid_adapters.google_ads.columns import Batch, ColumnReader
+from shopbid_adapters.google_ads.columns import Batch, read_columns
 from shopbid_adapters.google_ads.credentials import Login
 from shopbid_adapters.google_ads.faults import QuotaSpentError, TransientError, classify
 from shopbid_adapters.google_ads.options import GoogleAdsOptions
@@ -66,7 +66,7 @@ class Api:
 
     def table(self, resource: str, columns: Mapping[str, str], *filters: str) -> pd.DataFrame:
         """A column per GAQL field, from one query per filter. Text is categorical; enums are given by name."""
-        read = ColumnReader(columns)
+        read = partial(read_columns, columns)
         batches = [
             batch for where in filters for batch in self.search(resource, columns.values(), where, read)
         ]
