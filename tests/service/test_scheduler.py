@@ -1,6 +1,8 @@
+import threading
 from datetime import UTC, datetime
 
-from shopbid.service import scheduler as module
+from apscheduler.schedulers.background import BackgroundScheduler
+
 from shopbid.service.scheduler import Scheduler
 from tests.service.harness import until
 
@@ -22,11 +24,14 @@ def test_overdue_work_runs_and_can_be_set_again_after_a_crash():
     scheduler.shutdown()
 
 
-def test_only_a_running_scheduler_answers_the_pulse(monkeypatch):
-    monkeypatch.setattr(module, "SILENT_SECONDS", 0.2)
+def test_a_scheduler_is_dead_once_its_thread_has_crashed(monkeypatch):
+    crashes = []
+    monkeypatch.setattr(threading, "excepthook", crashes.append)
     scheduler = Scheduler(list, on_done=list)
-    until(lambda: scheduler.pulse() or not scheduler.alive)
+    assert not scheduler.dead
     scheduler.start()
-    until(lambda: scheduler.pulse() or scheduler.alive)
+    assert not scheduler.dead
+    monkeypatch.setattr(BackgroundScheduler, "_process_jobs", lambda _: 1 / 0)
+    until(lambda: scheduler.wake() or scheduler.dead)
+    assert [crash.exc_type for crash in crashes] == [ZeroDivisionError]
     scheduler.shutdown()
-    until(lambda: not scheduler.alive)

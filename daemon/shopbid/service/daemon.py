@@ -104,7 +104,7 @@ class _Daemon:
             if self._scheduler.set_for(due) and due > datetime.now(UTC):
                 zone = self._worker.timetable(snapshot).zone
                 log.info("cycle_scheduled", at=due.astimezone(zone).isoformat(timespec="seconds"))
-        self._scheduler.pulse()
+        self._scheduler.wake()
         if not self._trouble():
             systemd.notify("WATCHDOG=1")
 
@@ -113,7 +113,7 @@ class _Daemon:
         progressed_at = self._worker.progressed_at
         if progressed_at is not None and time.monotonic() - progressed_at > HUNG_SECONDS:
             return "the cycle is hung"
-        if not self._scheduler.alive and not self._signals.stop:
+        if self._scheduler.dead and not self._signals.stop:
             return "the scheduler is dead"
         return None
 

@@ -1,15 +1,12 @@
-"""Keep APScheduler's one job at the time that the worker wants, and tell whether both are alive."""
+"""Keep APScheduler's one job at the time that the worker wants, and tell whether the scheduler is alive."""
 
-import time
+import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 
 from apscheduler.events import EVENT_JOB_ERROR, EVENT_JOB_EXECUTED, JobExecutionEvent
-from apscheduler.executors.debug import DebugExecutor
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
-
-SILENT_SECONDS = 120.0
 
 
 class Scheduler:
@@ -18,11 +15,11 @@ class Scheduler:
     def __init__(self, work: Callable[[], None], on_done: Callable[[], None]) -> None:
         self._work, self._on_done = work, on_done
         self._set_for: datetime | None = None
-        self._beat_at = time.monotonic()
+        self._started = False
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            # One thread, so that every cycle reuses the same memory. The heartbeat needs none of its own.
-            executors={"default": ThreadPoolExecutor(1), "inline": DebugExecutor()},
+            # One thread, so that every cycle reuses the same memory.
+            executors={"default": ThreadPoolExecutor(1)},
             # By default a job that is two seconds late is dropped.
             job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
         )
@@ -30,6 +27,7 @@ class Scheduler:
 
     def start(self) -> None:
         self._scheduler.start()
+        self._started = True
 
     def shutdown(self) -> None:
         """Waits for the work in progress."""
@@ -43,20 +41,17 @@ class Scheduler:
         self._scheduler.add_job(self._work, "date", run_date=due, id="work", replace_existing=True)
         return True
 
-    def pulse(self) -> None:
-        """This also wakes the scheduler, which would sleep through a jump of the clock."""
-        self._scheduler.add_job(self._beat, id="heartbeat", executor="inline", replace_existing=True)
+    def wake(self) -> None:
+        """The scheduler would sleep through a jump of the clock."""
+        self._scheduler.wakeup()
 
     @property
-    def alive(self) -> bool:
-        return time.monotonic() - self._beat_at < SILENT_SECONDS
-
-    def _beat(self) -> None:
-        self._beat_at = time.monotonic()
+    def dead(self) -> bool:
+        # APScheduler's `running` stays true after its thread has died.
+        return self._started and all(thread.name != "APScheduler" for thread in threading.enumerate())
 
     def _job_ended(self, event: JobExecutionEvent) -> None:
-        if event.job_id == "work":
-            self._set_for = None
-            # After a crash, which APScheduler logs, the next tick is soon enough.
-            if event.exception is None:
-                self._on_done()
+        self._set_for = None
+        # After a crash, which APScheduler logs, the next tick is soon enough.
+        if event.exception is None:
+            self._on_done()
