@@ -21,7 +21,6 @@ PRODUCTS = 200_000
 DAYS = 90
 ROUNDS = 3
 
-_CLEAN = "date,item_id,impressions,clicks,cost,conversions,conversion_value"
 _WEB = """Shopping products
 "January 1, 2026 - March 31, 2026"
 Day,Item ID,Impr.,Clicks,Cost,Conversions,Conv. value,Currency code"""
@@ -56,7 +55,7 @@ def report_text(rows: pd.DataFrame, head: str) -> str:
     delimiter = "\t" if head == _GERMAN else ","
 
     def spelled(value: float, decimals: int) -> str:
-        text = f"{value:.{decimals}f}" if head == _CLEAN else f"{value:,.{decimals}f}"
+        text = f"{value:,.{decimals}f}"
         text = text.translate(str.maketrans(",.", ".,")) if head == _GERMAN else text
         return f'"{text}"' if "," in text else text
 
@@ -66,9 +65,9 @@ def report_text(rows: pd.DataFrame, head: str) -> str:
         if name not in ("date", "item_id"):
             cells = [spelled(value, 0 if name in ("impressions", "clicks") else 2) for value in cells]
         columns.append(pa.array(list(cells)).take(codes))
-    lines = pc.binary_join_element_wise(*columns, *([] if head == _CLEAN else ["EUR"]), delimiter)
-    total = [] if head == _CLEAN else [delimiter.join(["2026-01-01", "Total: Account", *"11111", "EUR"])]
-    return "\n".join([head, *lines.to_pylist(), *total, ""])
+    lines = pc.binary_join_element_wise(*columns, "EUR", delimiter)
+    total = delimiter.join(["2026-01-01", "Total: Account", *"11111", "EUR"])
+    return "\n".join([head, *lines.to_pylist(), total, ""])
 
 
 def _read(report: Path, state_dir: Path) -> pd.DataFrame:
@@ -91,33 +90,27 @@ def section() -> str:
         def new_state() -> Path:
             return Path(tempfile.mkdtemp(dir=name))
 
-        clean, english, german, state = (Path(name, each) for each in ("clean", "english", "german", "state"))
+        english, german, state = (Path(name, each) for each in ("english", "german", "state"))
         Path(name, "feed.csv").write_text("id,price\nshopify_nl_7300000_41,10.00\n")
-        clean.write_text(report_text(rows, _CLEAN))
         for report, head, encoding in ((english, _WEB, "utf-8"), (german, _GERMAN, "utf-16")):
             report.write_text(report_text(rows, head), encoding)
             totals = _read(report, state).iloc[:, 2:].astype(float).sum()
             np.testing.assert_allclose(totals, rows[totals.index].sum(), rtol=1e-9)
         reads: dict[str, Callable[[], object]] = {
-            "`pandas.read_csv`, clean copy": lambda: pd.read_csv(clean),
             "English web download, UTF-8, first read": lambda: _read(english, new_state()),
             "German web download, UTF-16, first read": lambda: _read(german, new_state()),
             "The same file, unchanged, on the next day": lambda: _read(german, state),
         }
         seconds = np.min([[_seconds(read) for read in reads.values()] for _ in range(ROUNDS)], axis=0)
-    figures = np.stack([seconds, seconds / seconds[0]], axis=-1).reshape(len(reads), -1)
     table = markdown_table(
-        ["Read", "Elapsed seconds", "Times pandas", "CPU seconds", "Times pandas"],
-        [(label, *(f"{value:.2f}" for value in row)) for label, row in zip(reads, figures, strict=True)],
+        ["Read", "Elapsed seconds", "CPU seconds"],
+        [(label, *(f"{value:.2f}" for value in row)) for label, row in zip(reads, seconds, strict=True)],
     )
     return (
         "## Reading report files\n\n"
         f"A generated report of {ROWS:,} rows in no order ({PRODUCTS:,} products, {DAYS} days), read through the "
-        "file adapter. The downloads have title lines, a total and grouped, quoted numbers; "
-        "the clean copy has none of these. "
+        "file adapter. The downloads have title lines, a total and grouped, quoted numbers. "
         "A first read includes hashing the file, every check, and writing the cache. Its totals are checked "
-        f"against the generated ones. The reads take turns, and each time is the best of {ROUNDS}. "
-        f"The baseline is the plain `pandas.read_csv(path)` of pandas {pd.__version__}, which parses on several "
-        "cores by default, as the adapter does. CPU seconds are summed over the cores."
+        f"against the generated ones. The reads take turns, and each time is the best of {ROUNDS}."
         f"\n\n{table}"
     )
