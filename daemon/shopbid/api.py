@@ -17,7 +17,7 @@ from shopbid.errors import InputError
 from shopbid.planning.earnings import with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic, sum_repeats
 from shopbid.planning.inputs import PlanInputs
-from shopbid.planning.moves import find_moves
+from shopbid.planning.moves import Moves, find_heirs
 from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
 from shopbid.plugins import build_strategy, with_margin_sheet
@@ -135,7 +135,8 @@ def _history(
         _product_rows(frame, name, products, registry)
         for frame, name in ((reports, "reports"), (bids, "bids"))
     )
-    moves = find_moves(products, np.arange(len(products)), registry)
+    numbers = np.arange(len(products))
+    moves = Moves.of(find_heirs(products, numbers, registry), numbers)
     column = np.append(moves.columns(len(registry)), np.int32(-1))
     rows = _traffic(reports, age, column[reported], days)
     in_force, live = _bids_by_day(bids, bid_age, column[bid_on], len(moves.numbers), days)

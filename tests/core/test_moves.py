@@ -91,6 +91,89 @@ def test_traffic_that_goes_on_in_a_placement_that_the_catalogue_lacks_is_still_u
     assert seen(stage, 1)[0] == 22 * 20
 
 
+def rename(stage, **names):
+    stage.catalog["placement"] = stage.catalog["placement"].replace(names)
+    stage.catalog = stage.catalog[::-1]
+    stage.bids = {(item, names.get(place, place)): bid for (item, place), bid in stage.bids.items()}
+
+
+def clicks_by_placement(stage):
+    record = stage.records[-1]
+    clicks = record.history.per_product(record.history.rows.clicks)
+    return dict(zip(record.products.table["placement"], clicks, strict=True))
+
+
+@pytest.fixture
+def renamed(stage):
+    """Item `a` has had a run in the placement `x`, which a test then renames to `y`."""
+    play(stage, traffic("x", -20, 0), traffic("y", 1, 30))
+    list_in(stage, "x")
+    stage.run()
+    return stage
+
+
+def test_an_edit_outlasts_a_rename(renamed):
+    renamed.bids["a", "x"] = 0.77
+    renamed.run()
+    rename(renamed, x="y")
+    assert [edit.expires for edit in renamed.run(1).account.edits] == [day(7)]
+    assert renamed.bids["a", "y"] == 0.77
+
+
+def test_a_price_in_doubt_outlasts_a_rename(renamed):
+    renamed.catalog["price"] = [50.0, 500.0]
+    rename(renamed, x="y")
+    assert [renamed.run(offset).status for offset in (1, 2)] == [Status.PARTLY_HELD] * 2
+    assert renamed.bids["a", "y"] == 0.39
+
+
+def test_a_rename_between_two_cycles_allows_no_second_step(renamed):
+    rename(renamed, x="y")
+    renamed.run()
+    assert renamed.bids["a", "y"] == 0.39
+
+
+def test_a_budget_that_ran_out_outlasts_a_rename_of_placement_and_campaign(renamed):
+    renamed.catalog["campaign"], renamed.budget_limited = ["Other", "X"], [(day(0), "X")]
+    renamed.run()
+    renamed.catalog["campaign"], before = ["Other", "Y"], renamed.bids["a", "x"]
+    rename(renamed, x="y")
+    renamed.run(1)
+    assert renamed.bids["a", "y"] == before
+
+
+@pytest.mark.parametrize(("own_bid", "restored"), [(None, 0.3), (0.2, 0.2)])
+def test_a_rollback_reaches_back_through_renames_but_not_past_a_new_bid(renamed, cli, own_bid, restored):
+    rename(renamed, x="y")
+    renamed.run(1)
+    rename(renamed, y="z")
+    if own_bid:
+        renamed.bids["a", "z"] = own_bid
+    renamed.run(2)
+    assert cli("rollback", 1, "--yes")[0] == 0
+    assert renamed.bids == {("b", "old"): 0.3, ("a", "z"): restored}
+
+
+def test_a_later_placement_takes_nothing_from_the_heir(renamed):
+    rename(renamed, x="y")
+    renamed.run(1)
+    list_in(renamed, "y", "later")
+    renamed.run(2)
+    assert clicks_by_placement(renamed) == {"old": 440, "y": 440, "later": 0}
+
+
+@pytest.mark.parametrize("second_bid", [0.6, 0.3])
+def test_placements_renamed_together_are_told_apart_by_their_bids_or_else_held(stage, second_bid):
+    play(stage, traffic("p", -20, 0, clicks=50), traffic("q", -20, 0))
+    list_in(stage, "p", "q")
+    stage.bids["a", "q"] = second_bid
+    stage.run()
+    rename(stage, p="p2", q="q2")
+    run, clicks = stage.run(1), clicks_by_placement(stage)
+    expected = (Status.DONE, 21 * 50, 21 * 20) if second_bid != 0.3 else (Status.HELD, 0, 0)
+    assert (run.status, clicks["p2"], clicks["q2"]) == expected
+
+
 def test_recommend_plans_a_moved_item_as_if_it_had_always_been_there():
     reports = pd.concat([traffic("old", -20, -1, "b", conversions=2), traffic("old", -20, -1)])
     bids = pd.DataFrame({"date": day(-20), "item_id": ["a", "b"], "placement": "old", "bid": 0.3})

@@ -29,6 +29,10 @@ def test_days_without_a_plan_do_not_count_and_a_days_plans_stay_together(stage):
     stage.run()
     stage.run(25)
     assert plans(stage) == [1, 2, 3]
+    (stray := stage.folder / "state" / "plans" / "000001 (copy).parquet").touch()
+    assert stage.run(26).succeeded
+    stray.unlink()
+    assert plans(stage) == [3, 4]
 
 
 def test_null_keeps_every_plan_and_a_lost_one_is_not_called_pruned(stage, cli):

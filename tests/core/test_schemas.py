@@ -30,6 +30,7 @@ def test_a_bid_that_is_no_amount_of_micros_is_refused(stage, micros):
         ({"blokced": ["", "excluded", ""]}, "did you mean 'blocked'?"),
         ({"is_excluded": True}, "unknown column 'is_excluded'"),
         ({"blocked": [False, True, False]}, "not text"),
+        ({"blocked": [0, 0, 1]}, "not text"),
         ({"own": "no"}, "'own'"),
         ({"modifier": np.inf}, "'modifier'"),
         ({"unchanged_since": "lately"}, "'unchanged_since'"),
@@ -45,6 +46,7 @@ def test_live_bids_that_could_be_misread_are_refused(stage, columns, words):
     ("frame", "change", "words"),
     [
         ("catalog", lambda frame: frame.assign(elligible=False), "did you mean 'eligible'?"),
+        ("catalog", lambda frame: frame.assign(is_eligible=False), "'is_eligible'"),
         ("catalog", lambda frame: frame.assign(in_stock="no"), "'in_stock'"),
         ("catalog", lambda frame: frame.drop(columns="price"), "no column 'price'"),
         ("catalog", lambda frame: frame.to_dict(), "no data frame"),
@@ -57,6 +59,18 @@ def test_catalogues_and_reports_that_could_be_misread_are_refused(stage, frame, 
     assert_refused(stage, frame, words)
 
 
+def test_live_bids_without_the_catalogues_placements_are_refused(stage, monkeypatch):
+    stage.catalog["placement"] = "group"
+    bids = pd.DataFrame({"item_id": ITEMS, "bid_micros": 300_000})
+    monkeypatch.setattr(ScriptedAdapter, "live_bids", lambda *_: bids)
+    assert_refused(stage, "placements")
+
+
+def test_a_budget_limited_day_may_be_a_timestamp(stage):
+    stage.catalog["campaign"], stage.budget_limited = "North", [(pd.Timestamp(day(-1)), "North")]
+    assert [stage.run(offset).plan.by_limit["campaign_budget"] for offset in (0, 1)] == [3, 3]
+
+
 def test_a_campaign_of_an_unknown_mode_is_refused(stage, monkeypatch):
     campaigns = pd.DataFrame({"campaign": ["North"], "mode": "MANUAL_CPC", "status": "running"})
     monkeypatch.setattr(ScriptedAdapter, "campaigns", lambda *_: campaigns, raising=False)
@@ -65,7 +79,7 @@ def test_a_campaign_of_an_unknown_mode_is_refused(stage, monkeypatch):
 
 def test_loose_types_gaps_and_other_catalogue_columns_read_like_clean_frames(stage):
     stage.catalog = stage.catalog.assign(
-        gtin="123", price=pd.array([50] * 3, "Int64"), in_stock=[None, 1, True]
+        gtin="123", product_type="Tents", price=pd.array([50] * 3, "Int64"), in_stock=[None, 1, True]
     )
     stage.live_columns = {
         "bid_micros": 0.1 * 3 * 1e6,

@@ -68,7 +68,7 @@ def test_a_rejected_operation_is_dropped_and_the_rest_resent(fake, shop, run_day
     run = run_day()
     assert 0 < run.push.rejected <= 3
     assert (run.status, run.push.applied) == (Status.DONE, run.push.planned - run.push.rejected)
-    assert "BID_TOO_BIG" in run.plan.notes
+    assert "BID_TOO_BIG" in run.push.notes
 
 
 def test_googles_quota_running_out_mid_push_defers_the_rest(fake, run_day):

@@ -90,4 +90,6 @@ def _print_rollback(before: Run, undos: list[Undo], as_json: bool) -> None:
             "If you have those, write them over the estimates before you upload."
         )
     if bids.left_alone:
-        print(f"{bids.left_alone:,} more were changed by someone else since, and stay as they are.")
+        print(
+            f"{bids.left_alone:,} more were changed by someone else since or are gone, and stay as they are."
+        )

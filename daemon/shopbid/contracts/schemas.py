@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_datetime64_dtype
+from pandas.api.types import infer_dtype, is_datetime64_dtype
 
 from shopbid.contracts.adapter import BiddingMode, CampaignStatus
 from shopbid.contracts.columns import (
@@ -36,8 +36,9 @@ class Schema:
         if not isinstance(frame, pd.DataFrame) or not frame.columns.is_unique:
             raise self._refusal("no data frame with distinct column names")
         absent = [name for name in self.columns if name not in frame]
+        unnumbered = [name for name in absent if not name[-1].isdigit()]
         for name in (str(name) for name in frame if name not in self.columns):
-            if not self.takes_others or get_close_matches(name.lower(), absent, cutoff=0.85):
+            if not self.takes_others or get_close_matches(name.lower(), unnumbered, cutoff=0.8):
                 raise self._refusal(f"an unknown column {name!r} ({suggest(name, self.columns)})")
         if missing := [name for name in self.required if name in absent]:
             raise self._refusal(f"no column {missing[0]!r}")
@@ -59,9 +60,15 @@ def _refuse(column: pd.Series, wrong: pd.Series, wanted: str) -> pd.Series:
     return column
 
 
-def _text(column: pd.Series) -> pd.Series:
-    if is_bool_dtype(column):
-        raise TypeError("it holds true and false, not text")
+def _key(column: pd.Series) -> pd.Series:
+    """Numbers are taken for their digits."""
+    return column
+
+
+def _reason(column: pd.Series) -> pd.Series:
+    column = column.astype(object).fillna("")
+    if infer_dtype(column) not in ("string", "empty"):
+        raise TypeError('it holds values that are not text; give "" for a product that is not blocked')
     return column
 
 
@@ -103,7 +110,7 @@ def _one_of(choices: Iterable[str]) -> Check:
 
 CATALOG = Schema(
     "catalog",
-    dict.fromkeys(TEXT_COLUMNS, _text)
+    dict.fromkeys(TEXT_COLUMNS, _key)
     | dict.fromkeys(ECONOMIC_COLUMNS, _number)
     | dict.fromkeys(("in_stock", "eligible"), _flag),
     required=("item_id", "price"),
@@ -111,7 +118,7 @@ CATALOG = Schema(
 )
 REPORTS = Schema(
     "reports",
-    dict.fromkeys((*KEY_COLUMNS, *CAMPAIGN_COLUMNS), _text)
+    dict.fromkeys((*KEY_COLUMNS, *CAMPAIGN_COLUMNS), _key)
     | dict.fromkeys(METRIC_COLUMNS, _finite)
     | {"date": lambda column: _refuse(_day(column), column.isna(), "a date")},
     required=REPORT_COLUMNS,
@@ -120,10 +127,10 @@ REPORTS = Schema(
 LIVE_BIDS = Schema(
     "live_bids",
     {
-        **dict.fromkeys(KEY_COLUMNS, _text),
+        **dict.fromkeys(KEY_COLUMNS, _key),
         "bid_micros": _micros,
         "own": _flag,
-        "blocked": lambda column: _text(column).astype(object).fillna(""),
+        "blocked": _reason,
         "modifier": lambda column: _finite(_number(column).fillna(1)),
         "unchanged_since": _day,
     },
@@ -132,7 +139,7 @@ LIVE_BIDS = Schema(
 CAMPAIGNS = Schema(
     "campaigns",
     {
-        **dict.fromkeys(CAMPAIGN_COLUMNS, _text),
+        **dict.fromkeys(CAMPAIGN_COLUMNS, _key),
         "mode": _one_of(BiddingMode),
         "status": _one_of(CampaignStatus),
         **dict.fromkeys(("target_roas", "daily_budget"), _number),

@@ -8,9 +8,11 @@ import pandas as pd
 
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import ListsCampaigns, Reports
+from shopbid.contracts.keys import as_text
 from shopbid.contracts.schemas import CAMPAIGNS, CATALOG, REPORTS
 from shopbid.cycle.connect import Platform
-from shopbid.levers import Lever
+from shopbid.errors import PlatformError
+from shopbid.levers import BID, Lever
 from shopbid.plugins import with_margin_sheet
 from shopbid.store.store import Store
 
@@ -39,7 +41,7 @@ class Fetched:
 
 def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetched:
     adapter, request = platform.adapter, _request(store, config, platform, today)
-    return Fetched(
+    fetched = Fetched(
         today=today,
         platform=platform,
         catalog=fetch_catalog(config, platform, today),
@@ -51,6 +53,15 @@ def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetc
         # After the slow reads, so that the bids are as fresh as they can be.
         live={lever: lever.read(adapter, today) for lever in platform.levers},
     )
+    if len(bids := fetched.live[BID]) and "placement" not in bids and _has_placements(fetched.catalog):
+        raise PlatformError(
+            "the adapter's catalog has placements and its live_bids has none; mend or update the adapter"
+        )
+    return fetched
+
+
+def _has_placements(frame: pd.DataFrame) -> bool:
+    return "placement" in frame and bool((as_text(frame["placement"]) != "").any())
 
 
 def fetch_catalog(config: Config, platform: Platform, today: date) -> pd.DataFrame:
@@ -60,7 +71,8 @@ def fetch_catalog(config: Config, platform: Platform, today: date) -> pd.DataFra
 
 def fetch_reports(platform: Platform, first_day: date, today: date) -> Reports:
     reports = platform.adapter.reports(first_day, today - timedelta(days=1))
-    return replace(reports, rows=REPORTS.checked(reports.rows))
+    limited = [(pd.Timestamp(day).date(), str(campaign)) for day, campaign in reports.budget_limited]
+    return replace(reports, rows=REPORTS.checked(reports.rows), budget_limited=limited)
 
 
 def _request(store: Store, config: Config, platform: Platform, today: date) -> Request:

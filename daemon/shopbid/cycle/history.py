@@ -17,7 +17,7 @@ from shopbid.cycle.reconcile import Reconciled
 from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic
 from shopbid.planning.holds.shifts import STRETCH_DAYS
-from shopbid.planning.moves import find_moves
+from shopbid.planning.moves import Moves
 from shopbid.store.reports import by_product
 from shopbid.store.store import Store
 
@@ -49,7 +49,7 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
     covered = np.zeros(len(days), dtype=bool)
     covered[[(day - first_day).days for day in report_days]] = True
 
-    moves = find_moves(products, reconciled.numbers, bids.registry, bids.live.blocked[reconciled.numbers])
+    moves = Moves.of(bids.page.moved_to, reconciled.numbers)
     column, todays_share = moves.columns(len(bids.registry)), np.zeros(len(bids.registry), dtype=np.float32)
     todays_share[moves.numbers] = moves.widened(regular_shares(products))
     rows, unmatched_cost = _report_rows(store, reconciled, report_days, column, todays_share)
@@ -59,7 +59,9 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
     for day, limited in _budget_limited(store, reconciled, first_day, moves.numbers):
         index = (day - first_day).days
         ordinary[index : index + 1] &= ~limited
-        limited_lately |= limited[:count] & (len(days) - index <= _LATELY_DAYS)
+        if len(days) - index <= _LATELY_DAYS:
+            limited_lately |= limited[:count]
+            limited_lately[moves.heir[limited[moves.former] & (moves.former >= count)]] = True
     rows, left_over = moves.follow(rows | {"price": in_force.price}, in_force.bids, in_force.steady, ordinary)
 
     history = assemble_history(

@@ -15,6 +15,7 @@ from shopbid.cycle.fetch import Fetched
 from shopbid.cycle.reconcile_levers import LeverState, reconcile_lever
 from shopbid.cycle.reconcile_reports import Pull, reconcile_reports
 from shopbid.levers import BID, Lever
+from shopbid.planning.moves import LastLook, find_heirs
 from shopbid.planning.products import build_products
 from shopbid.runs import Hold
 from shopbid.store.store import Store
@@ -51,10 +52,30 @@ def reconcile(
         for lever, frame in fetched.live.items()
     }
     page = levers[BID].page
+    _note_moves(levers[BID], products, numbers)
     page.eligible[:], page.price[:] = False, np.nan
     page.eligible[numbers], page.price[numbers] = products.eligible, products.price
     products = _with_modifiers(products, levers[BID].live.modifier[numbers], platform.unit_micros)
     return Reconciled(today, platform, products, numbers, fetched.campaigns, pull, levers, approved)
+
+
+def _note_moves(bids: LeverState, products: Products, numbers: Ints) -> None:
+    """A move must not lift a safeguard: an edit, the day's step and a price in doubt go with the item."""
+    page = bids.page
+    last = LastLook(page.moved_to, page.eligible | ~np.isnan(page.price), page.micros)
+    heirs = find_heirs(products, numbers, bids.registry, bids.live.blocked[numbers], last)
+    former = np.flatnonzero((heirs >= 0) & (last.heir < 0))
+    former = former[~last.listed[heirs[former]]]
+    new = former[np.isnan(page.accepted_profit[heirs[former]])]
+    page.accepted_profit[heirs[new]] = page.accepted_profit[new]
+    carried = former[(page.micros[former] > 0) & (page.micros[former] == page.micros[heirs[former]])]
+    for column in (page.set_by, page.set_on, page.start_micros):
+        column[heirs[carried]] = column[carried]
+    page.carried_over[carried] = True
+    # One that moved earlier stays carried over only if its heir is, in turn.
+    onward = np.flatnonzero((last.heir >= 0) & (heirs != last.heir))
+    page.carried_over[onward] &= page.carried_over[last.heir[onward]] & (heirs[onward] >= 0)
+    page.moved_to[:] = heirs
 
 
 def _with_modifiers(products: Products, modifier: Floats, unit_micros: int) -> Products:

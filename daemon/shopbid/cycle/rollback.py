@@ -75,8 +75,11 @@ def _undo(store: Store, config: Config, platform: Platform, state: LeverState, r
     lever, page = state.lever, state.page
     wanted = np.full(len(page.micros), -1)
     for intent in store.journal.intents_since(lever, run.id):
-        first = wanted[intent.subject] < 0
-        wanted[intent.subject[first]] = intent.expected_micros[first]
+        carried = np.where(page.carried_over[intent.subject], page.moved_to[intent.subject], intent.subject)
+        for subject in (intent.subject, carried):
+            first = wanted[subject] < 0
+            wanted[subject[first]] = intent.expected_micros[first]
+    wanted[page.carried_over & ~state.live.listed] = -1
     estimated, priority = np.zeros(len(wanted), dtype=bool), np.zeros(len(wanted))
     if lever == BID:
         for day in store.reports.days()[-_SPEND_DAYS:]:
@@ -88,7 +91,11 @@ def _undo(store: Store, config: Config, platform: Platform, state: LeverState, r
             estimated = (wanted == 0) & (estimate > 0)
             wanted[estimated] = estimate[estimated]
     differs = (wanted >= 0) & (wanted != page.micros)
-    ours = np.isin(page.set_by, (Setter.SHOPBID, Setter.ROLLBACK)) & (state.live.blocked == "")
+    ours = (
+        np.isin(page.set_by, (Setter.SHOPBID, Setter.ROLLBACK))
+        & state.live.listed
+        & (state.live.blocked == "")
+    )
     subject = np.flatnonzero(differs & ours).astype(np.int32)
     subject = subject[np.argsort(-priority[subject], kind="stable")]
     keys = state.registry.keys.iloc[subject]

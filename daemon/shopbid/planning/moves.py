@@ -5,6 +5,7 @@ placements that ran side by side keep their own, since their clicks may be worth
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,15 @@ class Moves:
     former: Ints
     heir: Ints
     """The two columns of each move."""
+
+    @classmethod
+    def of(cls, heirs: Ints, numbers: Ints) -> Self:
+        """From `find_heirs`, and the catalogue's numbers."""
+        count, column = len(numbers), np.full(len(heirs), -1)
+        column[numbers] = np.arange(count)
+        numbers = np.concatenate([numbers, np.flatnonzero((heirs >= 0) & (column < 0))])
+        former = np.flatnonzero(heirs[numbers] >= 0)
+        return cls(count, numbers, former, column[heirs[numbers[former]]])
 
     def columns(self, registry_size: int) -> Ints:
         """By number in the registry; -1 for a product without a column."""
@@ -104,20 +114,48 @@ class Moves:
         return ~steady[:, self.heir] | (there & (np.arange(days)[:, None] <= took_over))
 
 
-def find_moves(products: Products, numbers: Ints, registry: Registry, blocked: Texts | None = None) -> Moves:
-    """A product is a former one if it has left the catalogue, or no longer serves while another of its item does."""
-    count, nobody = len(numbers), np.empty(0, dtype=np.intp)
-    if not count or registry.keys["placement"].nunique() <= 1:
-        return Moves(count, numbers, nobody, nobody)
-    blocked = np.full(count, "", dtype=object) if blocked is None else blocked
-    serving = products.eligible & (blocked != Reason.EXCLUDED)
-    item, items = pd.factorize(item_identities(registry.identity.to_numpy(), registry.keys))
-    # Each item's heir is the newest of its products that serve and take a bid.
-    heir_of, order = np.full(len(items), -1), np.lexsort((numbers, blocked == "", serving))
-    heir_of[item[numbers[order]]] = order
-    left = heir_of[item] >= 0
-    left[numbers] = False
-    numbers = np.concatenate([numbers, np.flatnonzero(left)])
-    heir = heir_of[item[numbers]]
-    former = np.flatnonzero(np.append(~serving & serving[heir[:count]], np.ones(left.sum(), dtype=bool)))
-    return Moves(count, numbers, former, heir[former])
+class LastLook(NamedTuple):
+    """What the ledger knows, by product number."""
+
+    heir: Ints
+    listed: Bools
+    micros: Ints
+    """Today's bid, or the last one of a product that has left."""
+
+
+def find_heirs(
+    products: Products,
+    numbers: Ints,
+    registry: Registry,
+    blocked: Texts | None = None,
+    last: LastLook | None = None,
+) -> Ints:
+    """By number, the heir of each product that has left, or no longer serves while another of its item does.
+
+    It is -1 for the others, and wherever several products could be the heir.
+    """
+    heir = np.full(len(registry), -1, dtype=np.int32)
+    if registry.keys["placement"].nunique() <= 1:
+        return heir
+    item = item_identities(registry.identity.to_numpy(), registry.keys)
+    listed, serving, biddable = np.zeros((3, len(heir)), dtype=bool)
+    listed[numbers], biddable[numbers] = True, blocked is None or blocked == ""
+    serving[numbers] = products.eligible & (blocked != Reason.EXCLUDED)
+
+    def match(former: Bools, among: Bools, key: Ints = item) -> None:
+        open_ones = np.flatnonzero(former & (heir < 0))
+        candidates = np.flatnonzero(among & pd.Index(key).isin(key[open_ones]))
+        sole = candidates[~pd.Index(key[candidates]).duplicated(keep=False)]
+        heir[open_ones] = np.append(sole, -1)[pd.Index(key[sole]).get_indexer(key[open_ones])]
+
+    if last:
+        # Of several placements that are renamed at once, each keeps its bid.
+        for key in (item + last.micros, item):
+            match(~serving & last.listed & (last.heir < 0), serving & ~last.listed, key)
+        known = np.flatnonzero(~serving & (last.heir >= 0))
+        earlier = last.heir[known]
+        stands = serving[earlier] | (listed[earlier] & ~listed[known] & (heir[earlier] < 0))
+        heir[known] = np.where(stands, earlier, heir[earlier])
+    for former, among in ((~serving, serving & biddable), (~serving, serving), (~listed, listed)):
+        match(former, among)
+    return heir

@@ -59,10 +59,14 @@ class Page:
     """Changed by others at an unknown time since the page before."""
     changed_midday: Bools = _column(bool)
     """Changed by others between two cycles of this day."""
+    # The rest is noted for products only.
     eligible: Bools = _column(bool)
     price: Floats = _column(np.float64, np.nan)
     accepted_profit: Floats = _column(np.float64, np.nan)
-    """These three are noted for products only."""
+    moved_to: Ints = _column(np.int32, -1)
+    """The product that has taken this one's place."""
+    carried_over: Bools = _column(bool)
+    """Whether that one began with this one's bid, as after a rename, so that the two are one setting."""
 
     def columns(self) -> Columns:
         return {column.name: getattr(self, column.name) for column in fields(self) if column.metadata}

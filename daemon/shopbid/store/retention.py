@@ -14,7 +14,7 @@ def prune_plans(store: Store, keep_days: int) -> None:
             with store.database.changing_state() as state:
                 state.last_pruned_run = max(state.last_pruned_run, run_id)
             with store_errors(store.plans.folder):
-                for path in store.plans.folder.glob("[0-9]*.parquet"):
-                    if int(path.stem) <= run_id:
+                for path in store.plans.folder.glob("*.parquet"):
+                    if path.stem.isdecimal() and int(path.stem) <= run_id:
                         path.unlink()
             return
