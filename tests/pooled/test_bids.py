@@ -7,6 +7,7 @@ import pytest
 
 from shopbid_strategies.pooled import strategy
 from tests.pooled.toy_shop import ToyShop, last_days
+from tests.seeds import random
 
 
 @pytest.mark.parametrize("elasticity", [0.4, 1, 2.5])
@@ -46,7 +47,7 @@ def test_clicks_that_convert_less_at_higher_bids_lower_the_bid():
 
 
 def test_a_rush_that_came_with_higher_bids_is_not_laid_to_them():
-    bids = 0.5 * np.random.default_rng(0).lognormal(0, 0.1, (84, 40)) * last_days(10, 1.5, 1)
+    bids = 0.5 * random().lognormal(0, 0.1, (84, 40)) * last_days(10, 1.5, 1)
     plan = ToyShop(bids=bids, clicks_at_half=last_days(10, 90, 30)).plan()
     assert plan.elasticity.mean() == pytest.approx(1, abs=0.25)
 
@@ -96,7 +97,7 @@ def test_a_spell_out_of_stock_in_old_reports_does_not_hide_the_elasticity():
 
 
 def test_rivals_who_move_show_the_elasticity_of_a_bid_that_hardly_does():
-    rng = np.random.default_rng(1)
+    rng = random(1)
     rivals = rng.lognormal(0, 0.4, (4, 40)).repeat(21, axis=0)
     bids, elasticity = 0.5 * rng.lognormal(0, 0.02, (84, 40)), np.linspace(0.5, 2, 40)
     shop = ToyShop(
@@ -109,8 +110,8 @@ def test_rivals_who_move_show_the_elasticity_of_a_bid_that_hardly_does():
 
 
 def test_unrecorded_bids_of_long_ago_do_not_pass_for_worse_clicks_at_higher_bids(monkeypatch):
-    rate = np.random.default_rng(2).gamma(3, 0.04 / 3, 300)
-    old = ToyShop(products=300, days=330, rate=rate, clicks_at_half=1, bids=0.5, seed=9)
+    rate = random(2).gamma(3, 0.04 / 3, 300)
+    old = ToyShop(products=300, days=330, rate=rate, clicks_at_half=1, bids=0.5, stream=9)
     # Bids that follow each product's luck, as a bidder's do.
     sales = old.reports.conversions.to_numpy().reshape(330, 300).cumsum(axis=0)
     followed = 12.5 * (3 + sales - np.diff(sales, axis=0, prepend=0)) / (75 + np.arange(330)[:, None])

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, learn_lag_curve, maturity
+from tests.seeds import random
 
 
 def restatements(curve, conversions_a_day, days=60):
     """Each day's total in every morning's pull since."""
     chances = np.diff(curve, prepend=0)
-    totals = np.random.default_rng(0).poisson(conversions_a_day * chances, (days, len(curve))).cumsum(axis=1)
+    totals = random().poisson(conversions_a_day * chances, (days, len(curve))).cumsum(axis=1)
     day, age = np.nonzero(np.arange(days)[:, None] + np.arange(len(curve)) < days)
     return day, age + 1, totals[day, age].astype(float)
 
@@ -36,6 +37,6 @@ def test_days_that_were_read_only_once_still_show_a_long_lag(half_life_days):
     age = np.arange(60, 0, -1)
     late = 0.5 ** (np.minimum(age, 31) / half_life_days)
     arrived = (1 - late) / (1 - late[0])
-    conversions = np.random.default_rng(0).poisson(100 * arrived).astype(float)
+    conversions = random().poisson(100 * arrived).astype(float)
     curve = learn_lag_curve(np.arange(60), age, conversions, np.full(60, 3000.0))
     assert curve == pytest.approx(arrived[::-1][:30], abs=0.12)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from shopbid_strategies.pooled.levels import Smoother, weekly, weekly_moves
+from tests.seeds import random
 
 
 def test_the_smoother_solves_the_penalised_least_squares():
-    rng = np.random.default_rng(0)
+    rng = random()
     weights, values = rng.gamma(1, 3, (42, 1)), rng.normal(size=(42, 1))
     weights[14:21] = 0
     steps = np.diff(np.eye(6), axis=0)
@@ -15,7 +16,7 @@ def test_the_smoother_solves_the_penalised_least_squares():
 
 
 def test_restless_products_are_told_from_steady_ones():
-    rng = np.random.default_rng(0)
+    rng = random()
     walk = rng.normal(0, [0] * 20 + [0.25] * 20, (20, 40)).cumsum(axis=0).repeat(7, axis=0)
     totals = rng.poisson(40 * np.exp(walk)).astype(float)
     moves = np.sqrt(weekly_moves(totals, totals.mean(axis=0) * np.ones_like(totals), np.ones(40)))

@@ -14,10 +14,11 @@ from shopbid_strategies.pooled.conversion import ConversionRates
 from shopbid_strategies.pooled.shrinkage import Belief, Guess, peer_rates
 from shopbid_strategies.pooled.strategy import PooledOptions, PooledStrategy
 from tests.pooled.toy_shop import ToyShop, last_days
+from tests.seeds import random, seed
 
 
 def test_the_regression_agrees_with_statsmodels():
-    rng = np.random.default_rng(0)
+    rng = random()
     covariate, exposure = rng.normal(size=5000), rng.lognormal(4, 1, 5000)
     counts = rng.poisson(exposure * 0.05 * np.exp(-0.4 * covariate) * rng.gamma(2, 0.5, 5000))
     design = np.column_stack([np.ones(5000), covariate])
@@ -39,7 +40,7 @@ def test_intervals_agree_with_the_gamma_distribution(variance):
 
 
 def test_intervals_cover_nine_in_ten_true_rates():
-    rng = np.random.default_rng(1)
+    rng = random(1)
     rate = 0.03 * rng.lognormal(0, 0.5, 600)
     plan = ToyShop(600, 42, rate=rate, clicks_at_half=rng.lognormal(0, 1.5, 600)).plan()
     assert 0.85 < ((plan.conversion_rate_low < rate) & (rate < plan.conversion_rate_high)).mean() < 0.95
@@ -87,7 +88,7 @@ def test_the_merchants_own_bids_are_a_hint_where_clicks_are_few():
 
 
 def test_evidence_from_another_price_counts_for_less():
-    shop = named_market("thesis").shop(0)
+    shop = named_market("thesis").shop(seed())
     days = []
     simulate(shop, FlatBid(0.2), 60, on_day=days.append)
     record, strategy = days[-1].plan.record, PooledStrategy(PooledOptions())
@@ -124,7 +125,7 @@ def test_values_that_the_config_calls_revenue_are_believed(basket):
 def test_conversions_without_a_value_earn_nothing():
     shop = ToyShop(clicks_at_half=3)
     sound = shop.plan().reward_per_click.mean()
-    shop.reports["conversions"] += np.random.default_rng(0).binomial(shop.reports["clicks"], 0.02)
+    shop.reports["conversions"] += random().binomial(shop.reports["clicks"], 0.02)
     assert shop.plan().reward_per_click.mean() == pytest.approx(sound, rel=0.05)
 
 

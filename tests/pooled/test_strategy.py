@@ -3,6 +3,7 @@
 import warnings
 from datetime import timedelta
 
+import hypothesis
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shopbid
+from shopbid.config.models import Policy
 from shopbid_simulation.baselines import FlatBid
 from shopbid_simulation.engine import simulate
 from shopbid_simulation.markets.named import named_market
 from shopbid_strategies.pooled.strategy import PooledOptions, PooledStrategy
 from tests.pooled.toy_shop import TODAY, ToyShop, last_days
+from tests.seeds import seed
 
 POOLED = PooledStrategy(PooledOptions())
 
@@ -23,7 +26,7 @@ def test_the_seed_alone_decides_the_probes():
     shop = ToyShop(bids=0.5)
     plan = shop.plan(explore=True)
     assert (plan.reason == "probe").all()
-    assert not plan.bid.equals(shop.plan(explore=True, seed=1).bid)
+    assert not plan.bid.equals(shop.plan(explore=True, seed=seed(1)).bid)
     shop.catalog = shop.catalog[::-1]
     assert list(shop.plan(explore=True).bid[::-1]) == list(plan.bid)
 
@@ -40,7 +43,7 @@ def test_a_starved_product_gets_higher_bids_for_a_while():
 def test_bids_climb_while_nothing_is_clicked_but_stay_below_what_a_sale_earns():
     catalog, bids = pd.DataFrame({"item_id": ["a", "b"], "price": 100, "margin": 0.25}), pd.DataFrame()
     for day in (TODAY + timedelta(offset) for offset in range(25)):
-        plan = shopbid.recommend(pd.DataFrame(), catalog, bids, today=day)
+        plan = shopbid.recommend(pd.DataFrame(), catalog, bids, today=day, config={"seed": seed()})
         bids = pd.concat([bids, plan[["item_id", "bid"]].assign(date=day)])
     path = bids.query("item_id == 'a'").bid.to_numpy()
     assert path[0] < 0.5 < 2 < path[10] < path[-1] <= 12.5
@@ -84,7 +87,8 @@ def test_a_quota_reaches_products_that_had_no_clicks_for_want_of_a_bid():
 _amounts = st.sampled_from([0, 0, 0.01, 0.4, 1, 3, 250, 1e6])
 
 
-@settings(max_examples=120, derandomize=True, deadline=None)
+@hypothesis.seed(seed())
+@settings(max_examples=120, deadline=None)
 @given(
     goods=st.lists(
         st.tuples(st.sampled_from([np.nan, 0.05, 30, 1e6]), st.sampled_from([-0.2, 0, 0.3, 1])), max_size=4
@@ -114,8 +118,8 @@ def test_any_record_gives_finite_bids_without_a_warning(goods, rows, bids):
 
 
 def test_it_beats_the_best_flat_bid_and_forecasts_its_own_bids():
-    shop, days = named_market("thesis").shop(0), []
-    regret = simulate(shop, POOLED, 100, on_day=days.append).regret.sum()
+    shop, days = named_market("thesis").shop(seed()), []
+    regret = simulate(shop, POOLED, 100, Policy(seed=seed()), on_day=days.append).regret.sum()
     assert regret < 0.8 * simulate(shop, FlatBid.best(shop, 100), 100).regret.sum()
 
     forecast = days[-1].plan.forecast.of_strategy

@@ -13,14 +13,15 @@ from shopbid.planning.products import build_products
 from shopbid.runs import HoldKind
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 from tests.pooled.toy_shop import ToyShop, last_days
+from tests.seeds import random
 
 DAYS = 100
 CATALOG = pd.DataFrame({"item_id": list("abcd"), "price": 50, "margin": 0.2, "campaign": list("xxyy")})
 PRODUCTS = build_products(CATALOG, Policy())
 
 
-def history_of(rate=0.04, clicks=500, value=50, late=True, days=DAYS, seed=0):
-    rng, arrived = np.random.default_rng(seed), maturity(np.arange(days, 0, -1), DEFAULT_LAG_CURVE)
+def history_of(rate=0.04, clicks=500, value=50, late=True, days=DAYS, stream=0):
+    rng, arrived = random(stream), maturity(np.arange(days, 0, -1), DEFAULT_LAG_CURVE)
     clicks = rng.poisson(clicks, (days, 4)) + 1
     conversions = rng.binomial(clicks, rate * arrived[:, None] ** late)
     values = conversions * value * rng.lognormal(0, 0.2, clicks.shape)
@@ -123,7 +124,7 @@ def test_days_that_are_already_left_out_raise_no_alert():
 def test_seasons_weekends_and_a_wrong_lag_curve_raise_no_alert(clicks, late):
     day = np.arange(300)[:, None]
     rate = 0.04 * (1 + 0.35 * np.sin(day * 2 * np.pi / 120)) * np.where(day % 7 < 2, 0.7, 1)
-    assert not any(scan(history_of(rate, clicks, late=late, days=300, seed=seed))[2] for seed in range(3))
+    assert not any(scan(history_of(rate, clicks, late=late, days=300, stream=each))[2] for each in range(3))
 
 
 def test_traffic_moving_to_products_that_convert_better_is_no_break():

@@ -8,6 +8,7 @@ import pandas as pd
 
 import shopbid
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
+from tests.seeds import random, seed
 
 TODAY = date(2026, 6, 1)
 MARGIN = 0.25
@@ -28,10 +29,10 @@ class ToyShop:
     basket: object = 1.0
     bids: object = None
     """By default, drawn anew each day around 0.50."""
-    seed: int = 0
+    stream: int = 0
 
     def __post_init__(self):
-        rng, shape = np.random.default_rng(self.seed), (self.days, self.products)
+        rng, shape = random(self.stream), (self.days, self.products)
         self.bids = 0.5 * rng.lognormal(0, 0.25, shape) if self.bids is None else self.bids + np.zeros(shape)
         clicks = rng.poisson(self.clicks_at_half * (self.bids / 0.5) ** self.elasticity)
         arrived = maturity(np.arange(self.days, 0, -1), DEFAULT_LAG_CURVE)[:, None]
@@ -50,7 +51,7 @@ class ToyShop:
 
     def plan(self, today=TODAY, *, explore=False, limits=UNLIMITED, **config):
         strategy = {"name": "pooled"} | ({} if explore else {"horizon_days": 0, "min_change": 0})
-        config = {"strategy": strategy, "limits": limits, **config}
+        config = {"strategy": strategy, "limits": limits, "seed": seed(), **config}
         return shopbid.recommend(self.reports, self.catalog, self.bid_rows, today=today, config=config)
 
 
