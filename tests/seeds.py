@@ -3,6 +3,11 @@
 import os
 
 import numpy as np
+from scipy.stats import norm
+
+# How often a statistical bound may fail sound code, and that chance in standard errors either way: 3.9.
+FALSE_FAILURE = 1e-4
+Z = norm.isf(FALSE_FAILURE / 2)
 
 _SHIFT = 1000 * int(os.environ.get("SHOPBID_TEST_SEED", "0"))
 

@@ -2,15 +2,12 @@ import numpy as np
 import pytest
 
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, learn_lag_curve, maturity
-from tests.seeds import random
 
 
 def restatements(curve, conversions_a_day, days=60):
-    """Each day's total in every morning's pull since."""
-    chances = np.diff(curve, prepend=0)
-    totals = random().poisson(conversions_a_day * chances, (days, len(curve))).cumsum(axis=1)
+    """Each day's expected total in every morning's pull since."""
     day, age = np.nonzero(np.arange(days)[:, None] + np.arange(len(curve)) < days)
-    return day, age + 1, totals[day, age].astype(float)
+    return day, age + 1, conversions_a_day * curve[age]
 
 
 def test_old_days_are_complete():
@@ -24,7 +21,8 @@ def test_without_restatements_the_default_stands():
 
 @pytest.mark.parametrize("curve", [np.ones(31), 1 - 0.8 * 0.8 ** np.arange(31)], ids=["prompt", "slow"])
 def test_the_curve_is_learned_from_restatements(curve):
-    assert learn_lag_curve(*restatements(curve, 50)) == pytest.approx(curve[:30], abs=0.03)
+    # The prior is worth 30 conversions, against at least 30 days of 50 at each age.
+    assert learn_lag_curve(*restatements(curve, 50)) == pytest.approx(curve[:30], abs=30 / (30 * 50))
 
 
 def test_retracted_conversions_never_take_the_curve_past_one():
@@ -37,6 +35,6 @@ def test_days_that_were_read_only_once_still_show_a_long_lag(half_life_days):
     age = np.arange(60, 0, -1)
     late = 0.5 ** (np.minimum(age, 31) / half_life_days)
     arrived = (1 - late) / (1 - late[0])
-    conversions = random().poisson(100 * arrived).astype(float)
-    curve = learn_lag_curve(np.arange(60), age, conversions, np.full(60, 3000.0))
-    assert curve == pytest.approx(arrived[::-1][:30], abs=0.12)
+    curve = learn_lag_curve(np.arange(60), age, 100 * arrived, np.full(60, 3000.0))
+    # The nearest of a few shapes is taken, and their first days' shares lie up to 0.07 apart here.
+    assert curve == pytest.approx(arrived[::-1][:30], abs=0.07)

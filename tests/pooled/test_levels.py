@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shopbid_strategies.pooled.levels import Smoother, weekly, weekly_moves
-from tests.seeds import random
+from tests.seeds import Z, random
 
 
 def test_the_smoother_solves_the_penalised_least_squares():
@@ -20,5 +20,7 @@ def test_restless_products_are_told_from_steady_ones():
     walk = rng.normal(0, [0] * 20 + [0.25] * 20, (20, 40)).cumsum(axis=0).repeat(7, axis=0)
     totals = rng.poisson(40 * np.exp(walk)).astype(float)
     moves = np.sqrt(weekly_moves(totals, totals.mean(axis=0) * np.ones_like(totals), np.ones(40)))
-    assert moves[:20].max() < 0.04
-    assert np.median(moves[20:]) == pytest.approx(0.25, rel=0.2)
+    # Chance moves a week's 280 clicks by 6%, which must not pass for a move of the level.
+    assert np.median(moves[:20]) < 1 / np.sqrt(280)
+    # The log of a deviation from 19 steps has a variance of 1 / 38; a median of 20 has pi / 40 of that.
+    assert np.log(np.median(moves[20:]) / 0.25) == pytest.approx(0, abs=Z * np.sqrt(np.pi / 40 / 38))

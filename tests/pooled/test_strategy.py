@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 
 import shopbid
 from shopbid.config.models import Policy
+from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_simulation.baselines import FlatBid
 from shopbid_simulation.engine import simulate
 from shopbid_simulation.markets.named import named_market
 from shopbid_strategies.pooled.strategy import PooledOptions, PooledStrategy
 from tests.pooled.toy_shop import TODAY, ToyShop, last_days
-from tests.seeds import seed
+from tests.seeds import random, seed
 
 POOLED = PooledStrategy(PooledOptions())
 
@@ -34,9 +35,13 @@ def test_the_seed_alone_decides_the_probes():
 def test_a_starved_product_gets_higher_bids_for_a_while():
     shop = ToyShop(bids=0.5, clicks_at_half=30 * (np.arange(40) >= 10))
     plan = shop.plan(explore=True)
-    revived = plan[plan.reason == "revival"]
-    assert 0 < len(revived) < 10
-    assert revived.index.max() < 10
+    shop.reports["date"] += (week := timedelta(7))
+    shop.bid_rows["date"] += week
+    later = shop.plan(TODAY + week, explore=True)
+    # Each has its turn in one week of two.
+    assert list((plan.reason == "revival") ^ (later.reason == "revival")) == list(np.arange(40) < 10)
+    revived = pd.concat([plan, later]).query("reason == 'revival'")
+    assert len(revived) == 10
     assert (revived.bid > 1.3 * revived.best_bid).all()
 
 
@@ -53,7 +58,7 @@ def test_bids_climb_while_nothing_is_clicked_but_stay_below_what_a_sale_earns():
 def test_silence_at_bids_that_used_to_win_clicks_starts_no_climb():
     plan = ToyShop(clicks_at_half=last_days(3, 0, 30)).plan()
     assert (plan.reason == "best-bid").all()
-    assert plan.bid.mean() == pytest.approx(0.5, rel=0.15)
+    assert plan.bid.mean() == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_trickle_of_clicks_does_not_stop_the_climb():
@@ -114,16 +119,31 @@ def test_any_record_gives_finite_bids_without_a_warning(goods, rows, bids):
         priced[["bid", "conversion_rate", "elasticity", "forecast_cost"]].to_numpy(float)
     ).all()
     earning = plan[(plan.sale_profit > 0) & (plan.strategy_bid != plan.current_bid)]
-    assert (earning.strategy_bid <= earning.price).all()
+    # The strategy has no bid for a product whose price is in doubt.
+    assert ((earning.strategy_bid <= earning.price) | (earning.reason == "price-in-doubt")).all()
 
 
-def test_it_beats_the_best_flat_bid_and_forecasts_its_own_bids():
+def test_it_beats_the_best_flat_bid_and_forecasts_its_own_bids(monkeypatch):
     shop, days = named_market("thesis").shop(seed()), []
-    regret = simulate(shop, POOLED, 100, Policy(seed=seed()), on_day=days.append).regret.sum()
-    assert regret < 0.8 * simulate(shop, FlatBid.best(shop, 100), 100).regret.sum()
+    due = random().random(len(shop))
+
+    def play_without_luck(shop, day, bids):
+        """Expected clicks, and an order whenever a whole one is due. Luck alone can lose 100 days to a flat bid."""
+        clicks, cost, conversions = shop.usual.at(bids)
+        orders, due[:] = np.divmod(due + conversions, 1)
+        products = np.arange(len(shop))
+        sold = products.repeat(orders.astype(int))
+        return Traffic(products, clicks, cost, sold, shop.usual.order_value[sold], np.zeros_like(sold))
+
+    monkeypatch.setattr(Shop, "play", play_without_luck)
+    regret = simulate(shop, POOLED, 100, Policy(seed=seed()), on_day=days.append).regret.mean()
+    # This market never changes, so one day tells a flat bid's regret.
+    assert regret < 0.8 * simulate(shop, FlatBid.best(shop, 1), 1).regret[0]
 
     forecast = days[-1].plan.forecast.of_strategy
     best = forecast.best_bids(forecast.sale_profit)
-    assert forecast.at(best).cost.sum() == pytest.approx(days[-1].truth.at(best).cost.sum(), rel=0.15)
+    cost = days[-1].truth.at(best).cost
+    # Without luck, what the priors add must stay within the standard error of one week's clicks.
+    assert forecast.at(best).cost.sum() == pytest.approx(cost.sum(), abs=np.sqrt(cost @ best / 7))
     assert (forecast.best_bids(forecast.sale_profit / 2) < best).all()
     assert not forecast.best_bids(-forecast.sale_profit).any()

@@ -4,6 +4,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom, chi2
 
 from shopbid.config.models import Policy
 from shopbid.planning.history import assemble_history
@@ -13,18 +14,22 @@ from shopbid.planning.products import build_products
 from shopbid.runs import HoldKind
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 from tests.pooled.toy_shop import ToyShop, last_days
-from tests.seeds import random
+from tests.seeds import FALSE_FAILURE, random
 
 DAYS = 100
 CATALOG = pd.DataFrame({"item_id": list("abcd"), "price": 50, "margin": 0.2, "campaign": list("xxyy")})
 PRODUCTS = build_products(CATALOG, Policy())
 
 
-def history_of(rate=0.04, clicks=500, value=50, late=True, days=DAYS, stream=0):
-    rng, arrived = random(stream), maturity(np.arange(days, 0, -1), DEFAULT_LAG_CURVE)
-    clicks = rng.poisson(clicks, (days, 4)) + 1
-    conversions = rng.binomial(clicks, rate * arrived[:, None] ** late)
-    values = conversions * value * rng.lognormal(0, 0.2, clicks.shape)
+def history_of(rate=0.04, clicks=500, value=50, late=True, days=DAYS, rng=None):
+    """Expected values, unless there is an `rng` to draw with."""
+    arrived = maturity(np.arange(days, 0, -1), DEFAULT_LAG_CURVE)
+    clicks, chance = np.full((days, 4), clicks), rate * arrived[:, None] ** late
+    conversions = clicks * chance
+    if rng:
+        clicks = rng.poisson(clicks) + 1
+        conversions, value = rng.binomial(clicks, chance), value * rng.lognormal(0, 0.2, clicks.shape)
+    values = conversions * value
     columns = {"clicks": clicks, "cost": 0.2 * clicks, "conversions": conversions, "conversion_value": values}
     return assemble_history(
         date(2026, 1, 1),
@@ -42,11 +47,9 @@ def during(first, stop, factor):
     return factors
 
 
-def scan(history, shift_days=14, **memory):
+def scan(history, products=PRODUCTS, **memory):
     """The days and the products of the rows that were left out, and the breaks."""
-    tracking = check_tracking(
-        history, PRODUCTS, Policy(limits={"tracking_shift_days": shift_days}), Memory(**memory)
-    )
+    tracking = check_tracking(history, products, Policy(), Memory(**memory))
     left_out, breaks = ~tracking.history.rows.trusted, tracking.breaks
     return set(history.rows.day[left_out]), set(history.rows.product[left_out]), breaks
 
@@ -58,7 +61,16 @@ def test_a_fault_is_found_with_its_dates(first, days, factor):
     left_out, _, (found,) = scan(history)
     assert left_out == set(range(first, first + days))
     assert (found.first_day, found.last_day) == (history.date_of(first), history.date_of(first + days - 1))
-    assert found.factor == pytest.approx(factor, rel=0.15, abs=0.01)
+    assert found.factor == pytest.approx(factor, abs=0.01)
+
+
+@pytest.mark.parametrize("factor", [0, 5])
+def test_a_gross_fault_is_found_through_noise(factor):
+    history = history_of(0.04 * during(50, 55, factor), rng=random())
+    left_out, _, breaks = scan(history)
+    # Of 80 conversions a day, each day's change is nine standard errors or more. Chance may add other days.
+    assert left_out >= set(range(50, 55))
+    assert any(found.first_day <= history.date_of(52) <= found.last_day for found in breaks)
 
 
 def test_an_outage_is_found_the_next_morning():
@@ -124,16 +136,28 @@ def test_days_that_are_already_left_out_raise_no_alert():
 def test_seasons_weekends_and_a_wrong_lag_curve_raise_no_alert(clicks, late):
     day = np.arange(300)[:, None]
     rate = 0.04 * (1 + 0.35 * np.sin(day * 2 * np.pi / 120)) * np.where(day % 7 < 2, 0.7, 1)
-    assert not any(scan(history_of(rate, clicks, late=late, days=300, stream=each))[2] for each in range(3))
+    assert not scan(history_of(rate, clicks, late=late, days=300))[2]
+
+
+@pytest.mark.parametrize("clicks", [10, 500])
+def test_chance_seldom_raises_an_alert(clicks):
+    shops, rng, one_campaign = 30, random(), build_products(CATALOG.assign(campaign="x"), Policy())
+    alerts = sum(bool(scan(history_of(clicks=clicks, rng=rng), one_campaign)[2]) for _ in range(shops))
+    # An alert takes a squared z-score of 15 in one of 21 runs from each day after the first week.
+    chance = 21 * (DAYS - 7) * chi2.sf(15, 1)
+    assert alerts <= binom.isf(FALSE_FAILURE, shops, chance)
 
 
 def test_traffic_moving_to_products_that_convert_better_is_no_break():
     assert not scan(history_of(np.array([0.01, 0.1, 0.01, 0.1]), 500 * during(90, 97, [1, 6, 1, 6])))[2]
 
 
-@pytest.mark.parametrize(("days", "factor", "most"), [(5, 0, 0.05), (7, 2, 0.1), (7, 0.6, 0.1)])
-def test_bids_hold_through_a_fault(days, factor, most):
+@pytest.mark.parametrize(("days", "factor"), [(5, 0), (7, 2), (7, 0.6)])
+def test_bids_hold_through_a_fault(days, factor):
     sound, broken = (
-        ToyShop(clicks_at_half=60, rate=last_days(days, 0.04 * each, 0.04)) for each in (1, factor)
+        ToyShop(bids=0.5, clicks_at_half=60, rate=last_days(days, 0.04 * each, 0.04)).plan()
+        for each in (1, factor)
     )
-    assert broken.plan().bid.mean() == pytest.approx(sound.plan().bid.mean(), rel=most)
+    assert list(broken.best_bid) == pytest.approx(list(sound.best_bid), rel=0.01)
+    # A fall that may be real keeps bids at the merchant's own.
+    assert broken.bid.between(0.5, sound.bid).all()

@@ -1,18 +1,22 @@
-"""Reports drawn from curves whose best bids are known in closed form, for `shopbid.recommend`."""
+"""Reports from curves whose best bids are known in closed form, for `shopbid.recommend`."""
 
 from dataclasses import dataclass
 from datetime import date
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import shopbid
 from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
+from shopbid_strategies.pooled import strategy as pooled
 from tests.seeds import random, seed
 
 TODAY = date(2026, 6, 1)
 MARGIN = 0.25
 UNLIMITED = {"max_step": None, "max_spend_rise": None}
+# Clicks a day that outweigh every prior, so that a closed form is met to within a cent or a percent.
+BUSY = 3000
 
 
 @dataclass
@@ -29,14 +33,17 @@ class ToyShop:
     basket: object = 1.0
     bids: object = None
     """By default, drawn anew each day around 0.50."""
+    noisy: bool = False
+    """Whether clicks and conversions are drawn. By default they are their expected values."""
     stream: int = 0
 
     def __post_init__(self):
         rng, shape = random(self.stream), (self.days, self.products)
         self.bids = 0.5 * rng.lognormal(0, 0.25, shape) if self.bids is None else self.bids + np.zeros(shape)
-        clicks = rng.poisson(self.clicks_at_half * (self.bids / 0.5) ** self.elasticity)
-        arrived = maturity(np.arange(self.days, 0, -1), DEFAULT_LAG_CURVE)[:, None]
-        conversions = rng.binomial(clicks, self.rate * arrived).astype(float)
+        clicks = self.clicks_at_half * (self.bids / 0.5) ** self.elasticity
+        clicks = rng.poisson(clicks) if self.noisy else clicks
+        chance = self.rate * maturity(np.arange(self.days, 0, -1), DEFAULT_LAG_CURVE)[:, None]
+        conversions = rng.binomial(clicks, chance).astype(float) if self.noisy else clicks * chance
         ids = [f"p{number}" for number in range(self.products)]
         self.catalog = pd.DataFrame({"item_id": ids, "price": self.price, "margin": MARGIN})
         dates = pd.date_range(end=TODAY, periods=self.days + 1)[:-1]
@@ -53,6 +60,12 @@ class ToyShop:
         strategy = {"name": "pooled"} | ({} if explore else {"horizon_days": 0, "min_change": 0})
         config = {"strategy": strategy, "limits": limits, "seed": seed(), **config}
         return shopbid.recommend(self.reports, self.catalog, self.bid_rows, today=today, config=config)
+
+    def forecast(self):
+        """The fitted model behind the plan."""
+        with patch.object(pooled, "PooledForecast", wraps=pooled.PooledForecast) as spy:
+            self.plan()
+        return pooled.PooledForecast(*spy.call_args.args)
 
 
 def last_days(days, value, before, of=84):
