@@ -30,7 +30,9 @@ def play_without_luck(shop, day, bids):
 def test_the_daemon_finds_its_way_without_a_hold_or_an_alarm(tmp_path, monkeypatch, start):
     monkeypatch.setattr(Shop, "play", play_without_luck)
     options = {"products": 300, "history_days": 0 if "No" in start else 20, **STARTS[start]}
-    days = list(rehearse(live_mock_config(tmp_path, options, seed=seed()), OPENING, 12))
+    # The spend limit waits for proof that sales pay, which can take so small a shop longer than these days.
+    limits = {"max_bid": 5, "max_spend_rise": None}
+    days = list(rehearse(live_mock_config(tmp_path, options, limits=limits, seed=seed()), OPENING, 12))
     shop = days[0].shop
 
     for day, (old, new) in zip(days, pairwise([shop.old_bids, *(day.bids for day in days)]), strict=True):
