@@ -132,7 +132,8 @@ def test_rivals_who_move_show_the_elasticity_of_a_bid_that_does_not():
     # The rivals' moves are read from the CPC's, by its guessed slack and with some caution.
     slack = 1 - fitted.cpc_curves.elasticity
     seen = 0.3 * slack / (slack**2 + 0.1**2)
-    assert np.median(fitted.click_curves.elasticity * seen / elasticity) == pytest.approx(1, rel=0.05)
+    # The typical product is within the quadrature's half step.
+    assert np.median(np.abs(fitted.click_curves.elasticity * seen / elasticity - 1)) < 1 / 16
 
 
 def test_unrecorded_bids_of_long_ago_do_not_pass_for_worse_clicks_at_higher_bids():
