@@ -37,9 +37,9 @@ def test_the_daemon_finds_its_way_without_a_hold_or_an_alarm(tmp_path, monkeypat
 
     for day, (old, new) in zip(days, pairwise([shop.old_bids, *(day.bids for day in days)]), strict=True):
         run = day.run
-        assert (run.status, run.error, run.holds, run.tracking_breaks) == (Status.DONE, "", [], [])
-        assert run.newest_report == run.day - timedelta(1)
-        assert run.planned == run.applied == (~np.isclose(old, new, equal_nan=True)).sum()
+        assert (run.status, run.error, run.plan.holds, run.plan.tracking_breaks) == (Status.DONE, "", (), ())
+        assert run.account.newest_report == run.day - timedelta(1)
+        assert run.push.planned == run.push.applied == (~np.isclose(old, new, equal_nan=True)).sum()
         # A step is 30% or a cent, except down to the cap.
         assert not ((np.abs(new - old) > np.maximum(0.3 * old, 0.01) + 1e-9) & (new != 5)).any()
         assert np.nanmax(new) <= 5

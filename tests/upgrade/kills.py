@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import sys
 from contextlib import closing
+from importlib import import_module
 
 from shopbid.store.access import writing
 from tests.upgrade.archives import unpack
@@ -42,6 +43,9 @@ def upgrade(state, fatal_line=None):
             os.kill(os.getpid(), signal.SIGKILL)
         return trace if any(name in frame.f_code.co_filename for name in _TRACED) else None
 
+    # Beforehand, so that their lines count in no process.
+    for module in ("store.migrations.format_2", "store.parquet", "contracts.keys"):
+        import_module(f"shopbid.{module}")
     sys.settrace(trace)
     try:
         with writing(state):
@@ -54,11 +58,9 @@ def kill_upgrades(name, folder, count=None):
     """The formats that kills at this many evenly spread lines left, or at every line. Raises if one lost anything."""
     unpack(name, folder)
     original, formats = contents(folder / "state"), []
-    # The first upgrade in a process also imports the migrations.
-    upgrade(shutil.copytree(folder / "state", folder / "warm"))
     lines = upgrade(calm := shutil.copytree(folder / "state", folder / "calm"))
     upgraded = contents(calm)
-    _PROCESSES.set_forkserver_preload([__name__, "shopbid.store.store", "shopbid.store.migrations.format_2"])
+    _PROCESSES.set_forkserver_preload([__name__, "shopbid.store.store"])
     for line in range(lines, 0, -(lines // (count or lines))):
         state = shutil.copytree(folder / "state", folder / "killed")
         process = _PROCESSES.Process(target=upgrade, args=(state, line))
