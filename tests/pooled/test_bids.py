@@ -100,7 +100,6 @@ def test_a_later_day_without_recorded_bids_does_not_stand_for_the_old_ones():
     assert gapped.unrecorded_bid == pytest.approx(whole.unrecorded_bid, rel=0.01)
 
 
-@pytest.mark.xfail(strict=True, reason="the click panel drops the day's exposure but keeps its clicks")
 def test_a_later_day_without_recorded_bids_moves_no_bid():
     plan = moved_from_unrecorded_bids(40, gap="2026-05-28").plan()
     assert plan.bid.mean() == pytest.approx(2 / 3 / 0.9, abs=0.01)

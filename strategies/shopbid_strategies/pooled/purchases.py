@@ -94,7 +94,7 @@ class Purchases:
         recorded = self._window(self._history.bids, products) > 0
         old = self._history.days + np.arange(-len(clicks), 0)[:, None] < self._first_recorded_day[products]
         counted *= recorded | old & ~_unlisted(clicks, counted * old)
-        return Panel(products, clicks, counted, self._distance(products, reference, stand_in))
+        return Panel(products, clicks * counted, counted, self._distance(products, reference, stand_in))
 
     def _distance(self, products: Ints, reference: Floats, stand_in: Floats) -> Floats:
         return log_distance(
