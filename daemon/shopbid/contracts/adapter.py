@@ -58,7 +58,10 @@ class Account:
 @dataclass(frozen=True)
 class Reports:
     rows: pd.DataFrame
-    """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed."""
+    """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed.
+
+    Optional too are the `SHARE_COLUMNS`, from 0 to 1, with NaN where the platform gives none.
+    """
     covered: Collection[date]
     """The days on which a product without a row had no traffic. Other days are unknown."""
     budget_limited: Collection[tuple[date, str]] = field(default_factory=tuple)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from shopbid.contracts.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays
 from shopbid.contracts.mip import MipCheck
+from shopbid.contracts.signals import NO_SIMULATIONS, NO_VISIBILITY, BidSimulations, Visibility
 
 # A recorded price that is further than this factor from today's was the feed's mistake.
 _LARGEST_REPRICING = 5
@@ -94,6 +95,8 @@ class History(ReadOnlyArrays):
     """Per day: the share of its conversions that had arrived when it was last read."""
     first_price: Floats
     """Each product's earliest recorded price; NaN if there is none."""
+    visibility: Visibility = NO_VISIBILITY
+    simulations: BidSimulations = NO_SIMULATIONS
 
     @property
     def days(self) -> int:

@@ -15,6 +15,7 @@ from shopbid.contracts.columns import (
     KEY_COLUMNS,
     METRIC_COLUMNS,
     REPORT_COLUMNS,
+    SHARE_COLUMNS,
     TEXT_COLUMNS,
 )
 from shopbid.contracts.spelling import suggest
@@ -120,9 +121,17 @@ REPORTS = Schema(
     "reports",
     dict.fromkeys((*KEY_COLUMNS, *CAMPAIGN_COLUMNS), _key)
     | dict.fromkeys(METRIC_COLUMNS, _finite)
+    | dict.fromkeys(SHARE_COLUMNS, _number)
     | {"date": lambda column: _refuse(_day(column), column.isna(), "a date")},
     required=REPORT_COLUMNS,
     takes_others=True,
+)
+BID_SIMULATIONS = Schema(
+    "bid_simulations",
+    dict.fromkeys(KEY_COLUMNS, _key)
+    | dict.fromkeys(("bid", "clicks", "cost"), _finite)
+    | {"date": REPORTS.columns["date"]},
+    required=("item_id", "date", "bid", "clicks", "cost"),
 )
 LIVE_BIDS = Schema(
     "live_bids",

@@ -1,0 +1,56 @@
+"""What the platform tells about the curves, beyond the clicks. Any of it may be missing, noisy or wrong."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from shopbid.contracts.arrays import Floats, Ints, ReadOnlyArrays
+
+SIGNAL_DAYS = 91
+SIGNAL_PRODUCTS = 20_000
+SIMULATION_DAYS = 28
+CENSORED_SHARE = 0.0999
+"""What Google reports for any share under 10%."""
+
+
+@runtime_checkable
+class SimulatesBids(Protocol):
+    """An adapter whose platform estimates what other bids would have bought."""
+
+    def bid_simulations(self, today: date) -> pd.DataFrame:
+        """A row per product and simulated bid: `item_id`, optionally `placement`, `date` (the last day that
+        was simulated), and `bid`, `clicks` and `cost`, in currency units.
+
+        Only the shape counts, so each product of a product group may repeat the group's figures.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class BidSimulations(ReadOnlyArrays):
+    """A row per point, in order of product, day and bid. One product and day make one simulation."""
+
+    product: Ints
+    day: Ints
+    """The last one that was simulated, within the history's last `SIMULATION_DAYS`."""
+    bid: Floats
+    clicks: Floats
+    cost: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Visibility(ReadOnlyArrays):
+    """Float32 matrices of the history's last days, up to `SIGNAL_DAYS`, by `products`; NaN where unknown."""
+
+    products: Ints
+    """In order. Those of the `SIGNAL_PRODUCTS` with most clicks on these days that had any."""
+    impressions: Floats
+    impression_share: Floats
+    click_share: Floats
+    """Of the clicks that the product could have had at any bid."""
+
+
+NO_SIMULATIONS = BidSimulations(*np.empty((2, 0), np.intp), *np.empty((3, 0)))
+NO_VISIBILITY = Visibility(np.empty(0, np.intp), *np.empty((3, 0, 0), np.float32))
