@@ -23,7 +23,7 @@ class SecondPriceTruth(Truth):
         steepness = self.steepness[rows]
         return ndtr(np.log(np.maximum(relative_bids, 1e-9)) * steepness - shift / steepness)
 
-    def _reach(self, bids):
+    def reach(self, bids):
         relative = bids / self.going_price
         return self._won(relative, slice(None)) * (relative > self.reserve_share)
 

@@ -12,6 +12,7 @@ from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import MICROS, default_billable_unit_micros
 from shopbid_adapters.mock.counts import binomial_counts, poisson_counts
+from shopbid_adapters.mock.signal_quality import SignalQuality
 from shopbid_adapters.mock.truth import Truth
 
 LONGEST_LAG_DAYS = 20
@@ -105,9 +106,14 @@ class Shop:
     """Products of one segment share their season, their rival and the merchant's attention."""
     stock_outs: StockOuts | None = None
     changes: tuple[Change, ...] = ()
+    signals: SignalQuality | None = None
 
     def __len__(self) -> int:
         return len(self.old_bids)
+
+    @property
+    def longest_lag_days(self) -> int:
+        return LONGEST_LAG_DAYS
 
     @cached_property
     def billable_unit_micros(self) -> int:
@@ -124,6 +130,22 @@ class Shop:
         if (outs := self.stock_outs) is None:
             return np.ones(len(self), dtype=bool)
         return (day.toordinal() + outs.phase) % outs.period >= outs.length
+
+    def catalog_on(self, day: date) -> pd.DataFrame:
+        """With that day's prices. The rows and the text columns never change; if nothing does, it is `catalog`."""
+        return self.catalog
+
+    def budget_limited(self, day: date, bids: Floats) -> Bools:
+        """The products whose campaign runs out of budget on that day."""
+        return np.zeros(len(self), dtype=bool)
+
+    def market(self, day: date, bids: Floats) -> Truth:
+        """The truth, less the demand that comes after budgets have run out. Expected profit is counted in this."""
+        return self.truth(day)
+
+    def best_profit(self, day: date) -> float:
+        """The most that any bids can expect, within the budgets."""
+        return float(self.truth(day).profit(self.best_bids(day)).sum())
 
     def old_bids_on(self, day: date) -> Floats:
         if day >= self.opening or not self.dynamics.old_bid_spread:
@@ -163,7 +185,7 @@ class Shop:
 
     def play(self, day: date, bids: Floats, market: Truth | None = None) -> Traffic:
         """In the day's own market, unless another is given."""
-        truth, dynamics = market or self.truth(day), self.dynamics
+        truth, dynamics = market or self.market(day, bids), self.dynamics
         generator = self._generator(_CLICK_STREAM, day)
         cost_key, sale_key, value_key, lag_key = map(int, generator.integers(2**63, size=4))
         mean = truth.clicks(np.where(bids > 0, bids, 0))

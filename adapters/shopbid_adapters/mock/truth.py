@@ -41,7 +41,7 @@ class Truth:
         return self.order_value * self.margin
 
     def clicks(self, bids: Floats) -> Floats:
-        return self.demand * self._reach(bids)
+        return self.demand * self.reach(bids)
 
     def cpc(self, bids: Floats, rows: Rows = _ALL) -> Floats:
         return bids * self.cpc_share[rows] * (1 + bids / self.going_price[rows]) ** -self.cpc_decay[rows]
@@ -65,7 +65,7 @@ class Truth:
         sale_profit = self.sale_profit if sale_profit is None else sale_profit
 
         def earned(bids: Floats) -> Floats:
-            return self._reach(bids) * (self.conversion_rate(bids) * sale_profit - self.cpc(bids))
+            return self.reach(bids) * (self.conversion_rate(bids) * sale_profit - self.cpc(bids))
 
         reward = np.maximum(self.base_rate * sale_profit, 1e-9)
         low, high = reward / 1000, reward * 10
@@ -75,7 +75,8 @@ class Truth:
             low, high = np.where(rising, middle, low), np.where(rising, high, middle)
         return np.sqrt(low * high)
 
-    def _reach(self, bids: Floats) -> Floats:
+    def reach(self, bids: Floats) -> Floats:
+        """Clicks as a share of the demand."""
         power = (bids / self.going_price) ** self.steepness
         if self.curve == "saturating":
             return -np.expm1(-power)
