@@ -1,93 +1,85 @@
-"""A real advertiser's clicks and orders behind a simulated auction, for the same merchant."""
+"""Real advertisers' clicks and orders, from the folder that `REAL_SHOPS` names, as shops to replay."""
 
-from datetime import date, timedelta
+import os
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from benchmarks._merchant import MARGIN, Merchant
+from shopbid.contracts.columns import TEXT_COLUMNS
 from shopbid_adapters.mock.shop import Traffic
+from shopbid_simulation.markets.replay import ClickLog, replay_shop
 
-HISTORY_DAYS, BIDDING_DAYS = 35, 42
-_RIVAL_SPREAD = 0.8
+BIDDING_DAYS = 42
+CREDIT = """The real advertisers' clicks and orders are from the Criteo Sponsored Search Conversion Log, by Criteo AI Lab
+(Tallis and Yadav, "Reacting to Variations in Product Demand", 2018, arXiv:1806.08211; CC BY-NC-SA 4.0).
+The data is not part of shopbid: `REAL_SHOPS` names its folder, with `reports.parquet`, `orders.parquet` and
+`catalog.parquet`."""
+
+
+def data_folder():
+    return Path(folder) if (folder := os.environ.get("REAL_SHOPS")) else None
 
 
 def shop_numbers(folder):
-    return sorted(pd.read_parquet(folder / "catalog.parquet", columns=["shop"])["shop"].unique().tolist())
+    """Those at even places are for tuning, and the others for reporting."""
+    return sorted(
+        pd.read_parquet(Path(folder) / "catalog.parquet", columns=["shop"])["shop"].unique().tolist()
+    )
 
 
-class RealShop:
-    """A bid wins each real click with some chance, at a price that is half to wholly the best rival's bid."""
-
-    def __init__(self, folder, number):
-        catalog, self.reports, self.orders = (
-            pd.read_parquet(folder / f"{name}.parquet", filters=[("shop", "==", number)])
-            for name in ("catalog", "reports", "orders")
-        )
-        first, items = pd.to_datetime(self.reports["date"]).min(), pd.Index(catalog["item_id"])
-        for rows in (self.reports, self.orders):
-            rows["day"] = (pd.to_datetime(rows["date"]) - first).dt.days - HISTORY_DAYS
-            rows["product"] = items.get_indexer(rows["item_id"])
-        self.catalog = catalog.assign(
-            item_id="p" + catalog["item_id"].astype("str"),
-            product_type_1=catalog["category_3"],
+@cache
+def click_log(folder, number):
+    catalog, reports, orders = (
+        pd.read_parquet(Path(folder) / f"{name}.parquet", filters=[("shop", "==", number)])
+        for name in ("catalog", "reports", "orders")
+    )
+    # The log's ids and their order may tell when a product is first clicked, and `price_sales` that it will sell.
+    catalog = catalog.sample(frac=1, random_state=number, ignore_index=True)
+    codes = catalog[catalog.columns.intersection(TEXT_COLUMNS)]
+    listed = (
+        codes.astype("str")
+        .where(codes != 0, "")
+        .assign(
+            item_id="p" + catalog.index.astype("str"),
+            price=catalog["price"].fillna(catalog["price"].median()),
             margin=MARGIN,
         )
-        dice, past = np.random.default_rng(number), self.reports[self.reports["day"] < 0]
-        price = catalog["price"].fillna(catalog["price"].median()).to_numpy()
-        scale = np.sqrt(price) / np.average(np.sqrt(price)[past["product"]], weights=past["clicks"])
-        worth = MARGIN * past["conversion_value"].sum() / past["clicks"].sum() * scale
-        self.rivals = 0.5 * worth * dice.lognormal(0, 0.4, len(price))
-        self.old_bids = np.maximum(0.6 * worth * dice.lognormal(0, 0.25, len(price)), 0.01).round(2)
-        self.second_price_share = dice.uniform(0.5, 1)
+    )
+    first = pd.Timestamp(reports["date"].min())
+    for rows in (reports, orders):
+        rows["day"] = (pd.to_datetime(rows["date"]) - first).dt.days
+        rows["product"] = pd.Index(catalog["item_id"]).get_indexer(rows["item_id"])
+    reports = reports.sort_values(["day", "product"], ignore_index=True)
+    orders = reports[["day", "product"]].reset_index(names="row").merge(orders)
+    traffic = Traffic(
+        reports["product"].to_numpy(),
+        reports["clicks"].to_numpy(),
+        np.zeros(len(reports)),
+        orders["row"].to_numpy(),
+        orders["value"].to_numpy(),
+        orders["lag_days"].to_numpy(dtype=int),
+    )
+    days = int(reports["day"].max()) + 1
+    return ClickLog.of(
+        listed, first.date(), traffic, reports["day"].to_numpy(), range(days - BIDDING_DAYS, days)
+    )
 
-    def date_of(self, day):
-        return date(2026, 3, 2) + timedelta(days=day)
 
-    def in_stock(self, _):
-        return True
-
-    def auction(self, product, bids):
-        """The chance of winning a click, and its mean price."""
-        score = np.log(bids[product] / self.rivals[product]) / _RIVAL_SPREAD
-        rival = (
-            self.rivals[product] * np.exp(_RIVAL_SPREAD**2 / 2) * ndtr(score - _RIVAL_SPREAD) / ndtr(score)
-        )
-        return ndtr(score), bids[product] + self.second_price_share * (rival - bids[product])
+def real_shop(folder, number, seed=0, second_price_share=None, signals=None):
+    """To be played for `BIDDING_DAYS`. `signals` is a `SignalQuality`. No two shops share their draws."""
+    shop = replay_shop(click_log(folder, number), seed * 1000 + number, second_price_share)
+    return replace(shop, signals=signals)
 
 
 class RealMerchant(Merchant):
-    history_days, max_bid = HISTORY_DAYS, 10_000
+    max_bid = 10_000
 
     def __init__(self, data, folder, number, mishap):
-        super().__init__(folder, number, mishap, RealShop(data, number))
-
-    def _profit(self, day, bids):
-        rows = self.shop.reports[self.shop.reports["day"] == day]
-        chance, price = self.shop.auction(rows["product"].to_numpy(), bids)
-        return chance @ (MARGIN * rows["conversion_value"] - price * rows["clicks"])
-
-    def _sell(self, day):
-        rows, orders = (each[each["day"] == day] for each in (self.shop.reports, self.shop.orders))
-        product, offered = rows["product"].to_numpy(), rows["clicks"].to_numpy()
-        dice, (chance, price) = (
-            np.random.default_rng([self.seed, day + HISTORY_DAYS]),
-            self.shop.auction(product, self.bids),
-        )
-        click_row = np.repeat(np.arange(len(rows)), offered)
-        won = dice.random(len(click_row)) < chance[click_row]
-        clicks = np.bincount(click_row, won, len(rows)).astype(int)
-        # A row's orders came from its first clicks.
-        order_row = pd.Index(product).get_indexer(orders["product"])
-        kept = won[(offered.cumsum() - offered)[order_row] + orders.groupby("product").cumcount().to_numpy()]
-        cost = clicks * price * dice.lognormal(0, 0.25 / np.sqrt(np.maximum(clicks, 1)))
-        bought = clicks > 0
-        self.traffic[day] = Traffic(
-            product[bought],
-            clicks[bought],
-            np.minimum(cost, clicks * self.bids[product])[bought],
-            (bought.cumsum() - 1)[order_row[kept]],
-            orders["value"].to_numpy()[kept],
-            orders["lag_days"].to_numpy()[kept],
-        )
+        shop = real_shop(data, number)
+        self.history_days = shop.history_days
+        catalog = shop.catalog.assign(product_type_1=shop.catalog["category_3"])
+        super().__init__(folder, number, mishap, replace(shop, catalog=catalog))

@@ -1,6 +1,6 @@
 """Bidders to compare strategies with. Some are told the truth, so none is offered to the daemon."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from shopbid_adapters.mock.shop import Shop
 # What a practitioner assumes before any sale, and how many clicks that assumption counts for.
 _ASSUMED_RATE = 0.02
 _ASSUMED_CLICKS = 50
+_USUAL_CLICKS = 100
 
 
 class _Baseline:
@@ -46,6 +47,24 @@ class ProfitRule(_Baseline):
             clicks >= 100, ratio(revenue / products.price, clicks), category_rate[category]
         )
         return Proposal(self.share * sales_per_click * np.maximum(products.sale_profit, 0), "profit-rule")
+
+
+@dataclass(frozen=True)
+class ValueRule(_Baseline):
+    """A share of profit per click. A product's own value is shrunk toward the shop's, scaled by its price's root."""
+
+    share: float
+
+    def propose(self, record: Record) -> Proposal:
+        history, rows, products = record.history, record.history.rows, record.products
+        clicks = history.per_product(rows.clicks * history.maturity[rows.day])
+        value, price = history.per_product(rows.conversion_value), np.nan_to_num(products.price)
+        usual = np.sqrt(price) * ratio(value.sum(), np.sqrt(price) @ clicks, 0)
+        if not value.any():
+            usual = _ASSUMED_RATE * price * _ASSUMED_CLICKS / (clicks.sum() + _ASSUMED_CLICKS)
+        value_per_click = (value + _USUAL_CLICKS * usual) / (clicks + _USUAL_CLICKS)
+        margin = np.maximum(products.sale_profit / products.price, 0)
+        return Proposal(self.share * margin * value_per_click, "value-rule")
 
 
 class RoasScript(_Baseline):
@@ -107,7 +126,8 @@ class ToldTheCurves(_Baseline):
 
     def propose(self, record: Record) -> Proposal:
         reward = np.nan_to_num(self.learner.propose(record).figures["reward_per_click"])
-        truth = self.shop.truth(record.today)
+        # Only the curves: a replayed day's own rates would tell which clicks will sell.
+        truth = replace(self.shop.truth(record.today), base_rate=self.shop.usual.base_rate)
         # The learner saw the rate at the bids in force; the curves say how it differs at others.
         seen_rate = truth.conversion_rate(np.where(np.isnan(record.bids), truth.going_price, record.bids))
         return Proposal(truth.best_bids(reward / seen_rate), "told-the-curves")

@@ -14,13 +14,26 @@ from shopbid.contracts.strategy import Strategy
 from shopbid.errors import InputError
 from shopbid.plugins import build_strategy, installed, load_plugin
 from shopbid_adapters.mock.shop import Shop
-from shopbid_simulation.baselines import FlatBid, OldBids, Oracle, ProfitRule, RoasScript, ToldTheCurves
+from shopbid_simulation.baselines import (
+    FlatBid,
+    OldBids,
+    Oracle,
+    ProfitRule,
+    RoasScript,
+    ToldTheCurves,
+    ValueRule,
+)
+from shopbid_simulation.markets.replay import ReplayShop
 from shopbid_simulation.settings import validated
 
 Maker = Callable[[Shop, int], Strategy]
 """From the shop and the number of days. It must be picklable, to reach other processes."""
 
-_SHARES = (0.35, 0.45, 0.55, 0.65, 0.75, 0.85)
+# Each rule, and the shares that it is tuned over.
+_RULES: dict[str, tuple[Callable[[float], Strategy], tuple[float, ...]]] = {
+    "profit-rule": (ProfitRule, (0.35, 0.45, 0.55, 0.65, 0.75, 0.85)),
+    "value-rule": (ValueRule, (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)),
+}
 
 
 class _RuleOptions(Section):
@@ -32,7 +45,7 @@ class _FlatOptions(Section):
 
 
 BASELINES: dict[str, type[Section]] = {
-    "profit-rule": _RuleOptions,
+    **dict.fromkeys(_RULES, _RuleOptions),
     "roas-script": Section,
     "flat": _FlatOptions,
     "old-bids": Section,
@@ -68,9 +81,10 @@ def named_bidder(name: str, label: str | None = None, /, **settings: Any) -> Bid
         raise InputError(f"{name!r} is no installed strategy or baseline; {suggest(name, known)}")
     match name, validated(BASELINES[name], settings, name):
         case _, _RuleOptions(share=None):
-            return Bidder(label, {f"share {share}": partial(_given, ProfitRule(share)) for share in _SHARES})
+            rule, shares = _RULES[name]
+            return Bidder(label, {f"share {share}": partial(_given, rule(share)) for share in shares})
         case _, _RuleOptions(share=float(share)):
-            return Bidder.of(label, ProfitRule(share))
+            return Bidder.of(label, _RULES[name][0](share))
         case _, _FlatOptions(bid=bid):
             return Bidder.of(label, FlatBid(bid)) if bid else Bidder(label, {"": FlatBid.best})
         case "roas-script", _:
@@ -94,4 +108,8 @@ def _told_the_curves(shop: Shop, days: int) -> Strategy:
 
 
 def _oracle(shop: Shop, days: int) -> Strategy:
+    if isinstance(shop, ReplayShop):
+        raise InputError(
+            "a replay has no true rates for `oracle` to know, only single orders; compare with told-curves"
+        )
     return Oracle(shop)

@@ -1,19 +1,24 @@
 """What the daemon's store would know of a simulated shop, kept in memory and extended day by day."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.columns import SHARE_COLUMNS
 from shopbid.contracts.record import History
+from shopbid.contracts.signals import SIGNAL_DAYS, SIMULATION_DAYS
 from shopbid.errors import InputError
 from shopbid.planning.history import Rows, assemble_history
+from shopbid.planning.signals import with_simulations, with_visibility
 from shopbid.stats.lag import learn_lag_curve, maturity
-from shopbid_adapters.mock.shop import LONGEST_LAG_DAYS, Shop, Traffic
+from shopbid_adapters.mock.shop import Shop, Traffic
+from shopbid_adapters.mock.signals import bid_simulations, visibility
 
 _MOST_PRODUCT_DAYS = 200_000_000
-_PULLED_AGES = np.arange(1, LONGEST_LAG_DAYS + 3)
+_LATELY_DAYS = 2
 
 
 class Books:
@@ -28,32 +33,37 @@ class Books:
             )
         self._bids = np.full(shape, np.nan, dtype=np.float32)
         self._ordinary = np.ones(shape, dtype=bool)
-        self._prices = shop.catalog["price"].to_numpy(dtype=np.float32)
+        self._limited = np.zeros(shape, dtype=bool)
+        self._pulled_ages = np.arange(1, shop.longest_lag_days + 3)
+        self._visibility = _Table(
+            day=np.int32, product=np.int32, impressions=float, **dict.fromkeys(SHARE_COLUMNS, float)
+        )
+        self._simulations = _Table(day=np.int32, product=np.int32, bid=float, clicks=float, cost=float)
         self._rows = _Table(day=np.int32, product=np.int32, price=np.float32, clicks=float, cost=float)
         self._orders = _Table(row=int, value=float, shown_on=int)
-        self._totals_by_age = np.zeros((shape[0], len(_PULLED_AGES)))
+        self._totals_by_age = np.zeros((shape[0], len(self._pulled_ages)))
         if past is None:
-            dates = map(shop.date_of, range(-shop.history_days, 0))
-            past = (shop.play(day, shop.old_bids_on(day)) for day in dates)
-        for traffic in past:
+            for day in map(shop.date_of, range(-shop.history_days, 0)):
+                bids = shop.old_bids_on(day)
+                self._append(shop.play(day, bids), np.nan, bids)
+        for traffic in past or ():
             self._append(traffic, np.nan)
 
-    def record(self, traffic: Traffic, bids: Floats | float = np.nan) -> None:
+    def record(self, traffic: Traffic, bids: Floats | None = None) -> None:
         # Like the daemon, distrust a day if the product is out of stock on that morning or the next.
         shop, index = self._shop, self._days - self._shop.history_days
         self._ordinary[self._days] = shop.in_stock(shop.date_of(index)) & shop.in_stock(
             shop.date_of(index + 1)
         )
-        self._bids[self._days] = bids
-        self._append(traffic, self._prices[traffic.product])
+        self._bids[self._days] = np.nan if bids is None else bids
+        self._append(traffic, self._prices(index)[traffic.product], bids)
 
     def rows(self, most_days: int) -> tuple[date, Rows, Floats]:
         """The first day, the rows and each day's maturity, without the orders that are still on their way."""
         orders, today = self._orders, self._days
         first = max(today - most_days, 0)
-        window = slice(int(np.searchsorted(self._rows["day"], first)), None)
-        rows = {name: self._rows[name][window] for name in ("day", "product", "price", "clicks", "cost")}
-        rows["day"] = rows["day"] - np.int32(first)
+        rows = self._rows.since(first, first)
+        window = slice(self._rows.length - len(rows["day"]), None)
         shown = orders["shown_on"] <= today
         for name, weights in (("conversions", shown), ("conversion_value", shown * orders["value"])):
             rows[name] = np.bincount(orders["row"], weights, self._rows.length)[window].astype(
@@ -66,25 +76,55 @@ class Books:
         """As of this morning."""
         first_day, rows, matured = self.rows(most_days)
         days = slice(self._days - len(matured), self._days)
-        return assemble_history(
+        history = assemble_history(
             first_day,
             rows["day"],
             rows["product"],
             rows,
             covered=np.ones(len(matured), dtype=bool),
             bids=self._bids[days],
-            ordinary=self._ordinary[days],
+            ordinary=self._ordinary[days] & ~self._limited[days],
             maturity=matured,
             price=rows["price"],
+            first_price=self._prices(max(days.start - self._shop.history_days, 0)),
         )
+        if not self._shop.signals:
+            return history
+        seen = self._visibility.since(self._days - SIGNAL_DAYS, days.start)
+        # The platform has no shares for yesterday yet.
+        seen |= {name: np.where(seen["day"] < history.days - 1, seen[name], np.nan) for name in SHARE_COLUMNS}
+        simulated = self._simulations.since(self._days - SIMULATION_DAYS, days.start)
+        return with_simulations(with_visibility(history, seen), simulated)
+
+    def limited_lately(self) -> Bools:
+        return self._limited[max(self._days - _LATELY_DAYS, 0) : self._days].any(axis=0)
 
     def earlier_bids(self, most_days: int) -> Floats:
         """Those that stood when the history's first recorded day began."""
         before = self._days - most_days - 1
         return self._bids[before].astype(float) if before >= self._shop.history_days else self._shop.old_bids
 
-    def _append(self, traffic: Traffic, price: Floats | float) -> None:
+    def _prices(self, day_index: int) -> Floats:
+        return self._shop.catalog_on(self._shop.date_of(day_index))["price"].to_numpy(dtype=np.float32)
+
+    def _note_platform(self, traffic: Traffic, bids: Floats) -> None:
+        """What the platform tells about the day, beyond its traffic."""
+        shop, day = self._shop, self._days
+        index = day - shop.history_days
+        today = shop.date_of(index)
+        self._limited[day] = shop.budget_limited(today, bids)
+        if shop.signals and index >= -SIGNAL_DAYS:
+            seen = visibility(shop, today, bids, traffic)
+            self._visibility.append(len(seen["product"]), day=day, **seen)
+        # Simulations of earlier weeks cannot be fetched afterwards.
+        if shop.signals and index >= -1:
+            points = bid_simulations(shop, today, bids)
+            self._simulations.append(len(points["product"]), day=day, **points)
+
+    def _append(self, traffic: Traffic, price: Floats | float, bids: Floats | None = None) -> None:
         day, lag = self._days, traffic.order_lag_days
+        if bids is not None:
+            self._note_platform(traffic, bids)
         self._orders.append(
             len(lag),
             row=self._rows.length + traffic.order_row,
@@ -99,7 +139,7 @@ class Books:
             clicks=traffic.clicks,
             cost=traffic.cost,
         )
-        self._totals_by_age[day] = np.searchsorted(np.sort(lag), _PULLED_AGES)
+        self._totals_by_age[day] = np.searchsorted(np.sort(lag), self._pulled_ages)
         self._days += 1
 
     def _lag_curve(self) -> Sequence[float]:
@@ -108,10 +148,10 @@ class Books:
             return (1.0,)
         day, opening = np.arange(self._days), self._shop.history_days
         first_age = np.maximum(opening - day, 1)[:, None]
-        ages = first_age + _PULLED_AGES - 1
-        pulled = (day[:, None] + ages <= self._days) & (ages <= np.maximum(first_age, _PULLED_AGES[-1]))
+        ages = first_age + self._pulled_ages - 1
+        pulled = (day[:, None] + ages <= self._days) & (ages <= np.maximum(first_age, self._pulled_ages[-1]))
         day, ages = np.nonzero(pulled)[0], ages[pulled]
-        totals = self._totals_by_age[day, np.minimum(ages, _PULLED_AGES[-1]) - 1]
+        totals = self._totals_by_age[day, np.minimum(ages, self._pulled_ages[-1]) - 1]
         return learn_lag_curve(
             day,
             ages,
@@ -129,6 +169,12 @@ class _Table:
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._columns[name][: self.length]
+
+    def since(self, day: int, first_day: int) -> Rows:
+        """The rows from that day on, with their days counted from `first_day`, and none from before it."""
+        window = slice(bisect_left(self["day"], max(day, first_day)), None)
+        rows = {name: self[name][window] for name in self._columns}
+        return rows | {"day": rows["day"] - np.int32(first_day)}
 
     def append(self, count: int, **values: Floats | Ints | float) -> None:
         end = self.length + count

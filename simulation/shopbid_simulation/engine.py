@@ -72,6 +72,7 @@ class Result:
 
     profit: Floats
     best_profit: Floats
+    """NaN in a replay, where nobody knows the true rates."""
     clicks: Floats
     cost: Floats
     conversions: Floats
@@ -94,11 +95,13 @@ def simulate(
 ) -> Result:
     """The policy's own `strategy` is not looked at."""
     policy = policy or Policy()
-    products, books = build_products(shop.catalog, policy), Books(shop, days)
+    books, catalog = Books(shop, days), None
     live_micros = to_micros(shop.old_bids)
     totals = []
     for index in range(days):
         today = shop.date_of(index)
+        if catalog is not (catalog := shop.catalog_on(today)):
+            products = build_products(catalog, policy)
         history = with_earnings(books.history(policy.history_days), products, policy.economics)
         inputs = PlanInputs(
             today,
@@ -106,6 +109,7 @@ def simulate(
             history,
             live_micros,
             shop.billable_unit_micros,
+            budget_limited=books.limited_lately(),
             earlier_bids=books.earlier_bids(policy.history_days),
             # A shop that has never advertised has no reports to wait for.
             approved=frozenset(() if history.days else [NO_REPORTS]),
@@ -113,16 +117,18 @@ def simulate(
         plan = make_plan(inputs, policy, strategy)
         if not plan.held:
             live_micros = plan.bid_micros
-        bids, truth = from_micros(live_micros), shop.truth(today)
-        reported = traffic = shop.play(today, bids)
+        bids = from_micros(live_micros)
+        truth = shop.market(today, bids)
+        reported = traffic = shop.play(today, bids, truth)
         for fault in faults:
             reported = fault.distort(index, reported)
         books.record(reported, bids)
 
         clicks, cost, conversions = truth.at(bids)
         profit = conversions @ truth.sale_profit - cost.sum()
-        best_profit = truth.profit(shop.best_bids(today)).sum()
-        totals.append((profit, best_profit, clicks.sum(), cost.sum(), conversions.sum(), plan.held))
+        totals.append(
+            (profit, shop.best_profit(today), clicks.sum(), cost.sum(), conversions.sum(), plan.held)
+        )
         if on_day:
             on_day(PlayedDay(index, plan, bids, truth, traffic))
     return Result(*np.array(totals).T)
