@@ -1,6 +1,7 @@
 """The adapter around the mock shop. It stores the opening day and what is pushed; the rest is redrawn."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pandas as pd
@@ -9,11 +10,14 @@ from shopbid.contracts.adapter import Account, AdapterContext, PushBatch, Report
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.keys import identities, positions
 from shopbid.contracts.money import from_micros, to_micros
+from shopbid.contracts.schemas import BID_SIMULATIONS
 from shopbid_adapters.mock.automated_campaigns import MANUAL_CAMPAIGN, AutomatedCampaigns
 from shopbid_adapters.mock.generator import generate_shop
 from shopbid_adapters.mock.kinds import AUTOMATED_KINDS, KINDS, ShopOptions
-from shopbid_adapters.mock.reports import launch_day, no_reports, product_reports
+from shopbid_adapters.mock.realistic_shop import LONGEST_REALISTIC_LAG_DAYS
+from shopbid_adapters.mock.reports import day_rows, launch_day, no_reports, product_reports
 from shopbid_adapters.mock.shop import LONGEST_LAG_DAYS, Shop
+from shopbid_adapters.mock.signals import Columns, bid_simulations, visibility
 from shopbid_adapters.mock.state import Pushed, seed_and_opening
 
 
@@ -36,7 +40,7 @@ class MockAdapter(AutomatedCampaigns):
         return Account(
             identity=":".join(["mock", options.kind, str(options.products), *options.automated_campaigns]),
             currency=self._kind.currency,
-            restatement_days=LONGEST_LAG_DAYS + 1,
+            restatement_days=(LONGEST_REALISTIC_LAG_DAYS if self._kind.realistic else LONGEST_LAG_DAYS) + 1,
         )
 
     def shop(self, today: date) -> Shop:
@@ -49,17 +53,36 @@ class MockAdapter(AutomatedCampaigns):
         if not self._takes_bids:
             return pd.DataFrame(columns=["item_id", "price"])
         shop = self.shop(today)
-        return shop.catalog.assign(in_stock=shop.in_stock(today), **self._campaign)
+        return shop.catalog_on(today).assign(in_stock=shop.in_stock(today), **self._campaign)
 
     def reports(self, first: date, last: date) -> Reports:
-        """As pulled on the morning after `last`. Only products with clicks have a row."""
+        """As pulled on the morning after `last`. Without signals, only products with clicks have a row."""
         if not self._takes_bids:
             return no_reports()
         today = last + timedelta(days=1)
         shop = self.shop(today)
+        limited: list[tuple[date, str]] = []
+
+        def played(day: date) -> tuple[date, Columns]:
+            bids = self.bids_on(day, today)
+            traffic = shop.play(day, bids)
+            if (short := shop.budget_limited(day, bids)).any():
+                limited.extend((day, campaign) for campaign in shop.catalog["campaign"][short].unique())
+            seen = visibility(shop, day, bids, traffic) if shop.signals else None
+            return day, day_rows(traffic, (today - day).days, seen)
+
         days = pd.date_range(max(first, launch_day(shop, today)), last).date
-        played = ((day, shop.play(day, self.bids_on(day, today))) for day in days)
-        return product_reports(shop, first, today, played, **self._campaign)
+        reports = product_reports(shop, first, today, map(played, days), **self._campaign)
+        return replace(reports, budget_limited=tuple(limited))
+
+    def bid_simulations(self, today: date) -> pd.DataFrame:
+        """For the week that ended on the last Sunday, if the shop advertised throughout."""
+        sunday = today - timedelta(days=today.isoweekday())
+        if not self._takes_bids or (sunday - launch_day(shop := self.shop(today), today)).days < 6:
+            return pd.DataFrame(columns=list(BID_SIMULATIONS.required))
+        points = bid_simulations(shop, sunday, self.bids_on(sunday, today))
+        item_id = shop.catalog["item_id"].array.take(points.pop("product"))
+        return pd.DataFrame({"item_id": item_id, **points}).assign(date=pd.Timestamp(sunday))
 
     def live_bids(self, today: date) -> pd.DataFrame:
         if not self._takes_bids:

@@ -19,7 +19,7 @@ from shopbid_adapters.mock.auto_bidder import AutoBidder, Delivery, Notices
 from shopbid_adapters.mock.automated_generator import generate_automated_shop
 from shopbid_adapters.mock.automated_shop import AutomatedShop
 from shopbid_adapters.mock.kinds import AUTOMATED_KINDS, ShopOptions
-from shopbid_adapters.mock.reports import launch_day, product_reports
+from shopbid_adapters.mock.reports import day_rows, launch_day, product_reports
 from shopbid_adapters.mock.shop import LONGEST_LAG_DAYS
 from shopbid_adapters.mock.simulations import simulations
 from shopbid_adapters.mock.state import Pushed, seed_and_opening
@@ -85,7 +85,7 @@ class AutomatedCampaigns:
         today = last + timedelta(days=1)
         played, row_campaigns, limited = [], [np.empty(0, dtype=int)], []
         for delivery in self.deliveries(first, today):
-            played.append((delivery.day, delivery.traffic))
+            played.append((delivery.day, day_rows(delivery.traffic, (today - delivery.day).days)))
             row_campaigns.append(delivery.served_by[delivery.traffic.product])
             limited += [(delivery.day, self._names[each]) for each in np.flatnonzero(delivery.budget_limited)]
         campaign = self._named(np.concatenate(row_campaigns))

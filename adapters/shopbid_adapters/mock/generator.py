@@ -2,95 +2,67 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit, ndtri
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats
 from shopbid.contracts.money import currency_digits
+from shopbid_adapters.mock.calibration import converting_at, with_usual_clicks
+from shopbid_adapters.mock.catalog import Groups, catalog, draw_groups
+from shopbid_adapters.mock.dice import Dice
 from shopbid_adapters.mock.kinds import KINDS, Kind, ShopOptions
-from shopbid_adapters.mock.shop import Shop, StockOuts
+from shopbid_adapters.mock.realistic_generator import draw_parents, realistic_shop
+from shopbid_adapters.mock.shop import Shop
+from shopbid_adapters.mock.signal_quality import SIGNALS
 from shopbid_adapters.mock.truth import Truth
 
-# Veurink's data: 0.22 clicks a product a day, and 414 brands among 14,003 products.
-_CLICKS_PER_PRODUCT = 0.22
-_PRODUCTS_PER_BRAND = 14_003 / 414
-_MOST_BRANDS = 5000
 _POPULARITY_SPREAD = 2.9
 _TOP_POPULARITY_SCORE = 3.3
 _OLD_BID_SHARE = 0.6
 
-_CATEGORIES = {
-    "Skating": ("Inline skates", "Roller skates", "Skate wheels", "Ice skates"),
-    "Scooters": ("Stunt scooters", "Kick scooters", "Scooter parts"),
-    "Boards": ("Skateboards", "Longboards", "Snowboards", "Decks"),
-    "Shoes": ("Sneakers", "Hiking boots", "Sandals"),
-    "Clothing": ("Jackets", "Shirts", "Caps", "Gloves"),
-    "Protection": ("Helmets", "Knee pads", "Goggles"),
-    "Camping": ("Tents", "Sleeping bags", "Stoves", "Lamps"),
-    "Bags": ("Backpacks", "Duffels", "Board bags"),
-    "Electronics": ("Headphones", "Action cameras", "Speakers"),
-}
-_TYPES = [name for names in _CATEGORIES.values() for name in names]
-_CATEGORY_OF_TYPE = np.repeat(np.arange(len(_CATEGORIES)), [len(names) for names in _CATEGORIES.values()])
-
-
-class _Groups(NamedTuple):
-    category: Ints
-    product_type: Ints
-    brand: Ints
-
-
-class _Dice:
-    def __init__(self, seed: int, count: int) -> None:
-        self.generator, self.count = np.random.default_rng(seed), count
-
-    def normal(self, spread: float, group: Ints | None = None) -> Floats:
-        """One draw per product, or one that each group shares."""
-        if group is None:
-            return self.generator.normal(0, spread, self.count)
-        return self.generator.normal(0, spread, int(group.max()) + 1)[group]
-
-    def uneven_choice(self, choices: int, skew: float) -> Ints:
-        weights = self.generator.permutation(np.arange(1, choices + 1) ** -skew)
-        return self.generator.choice(choices, self.count, p=weights / weights.sum()).astype(np.int16)
-
-    def whole(self, low: int, high: int) -> Ints:
-        return self.generator.integers(low, high, self.count, dtype=np.int32)
-
 
 def generate_shop(options: ShopOptions, seed: int, opening: date, kind: Kind | None = None) -> Shop:
-    kind, count = kind or KINDS[options.kind], options.products
-    dice = _Dice(seed, count)
-    product_type = dice.uneven_choice(len(_TYPES), skew=0.7)
-    brand = dice.uneven_choice(int(np.clip(round(count / _PRODUCTS_PER_BRAND), 3, _MOST_BRANDS)), skew=0.9)
-    groups = _Groups(_CATEGORY_OF_TYPE[product_type], product_type, brand)
+    kind, count, factor = kind or KINDS[options.kind], options.products, options.old_bid_factor
+    shop: Shop
+    if kind.realistic:
+        parent = draw_parents(seed, count)
+        shop = realistic_shop(
+            _calm_shop(kind, int(parent[-1]) + 1, seed, opening), parent, kind.conversion_rate
+        )
+    else:
+        shop = _calm_shop(kind, count, seed, opening)
+    return replace(
+        shop,
+        old_bids=shop.on_unit(shop.old_bids * factor) if factor else np.full(count, np.nan),
+        history_days=kind.history_days if options.history_days is None else options.history_days,
+        signals=SIGNALS[options.signals or kind.signals],
+    )
 
-    log_price = dice.normal(0.45, product_type) + dice.normal(0.25, brand) + dice.normal(0.4)
+
+def _calm_shop(kind: Kind, count: int, seed: int, opening: date) -> Shop:
+    dice = Dice(seed, count)
+    groups = draw_groups(dice)
+    log_price = dice.normal(0.45, groups.product_type) + dice.normal(0.25, groups.brand) + dice.normal(0.4)
     price = np.round(
         kind.median_price * np.exp(log_price - np.median(log_price)), currency_digits(kind.currency)
     )
     margin = np.round(expit(logit(kind.margin) + dice.normal(0.2, groups.category)), 2)
     usual, old_bids = _market(dice, kind, groups, price, margin)
-    shop = Shop(
-        catalog=_catalog(groups, price, margin),
+    return Shop(
+        catalog=catalog(groups, price, margin),
         usual=usual,
         old_bids=old_bids,
         opening=opening,
         seed=seed,
-        history_days=kind.history_days if options.history_days is None else options.history_days,
         currency=kind.currency,
         dynamics=kind.dynamics,
         segment=groups.category,
-        stock_outs=StockOuts(period=dice.whole(90, 400), phase=dice.whole(0, 400), length=dice.whole(2, 15)),
+        stock_outs=dice.stock_outs(),
     )
-    factor = options.old_bid_factor
-    return replace(shop, old_bids=shop.on_unit(old_bids * factor) if factor else np.full(count, np.nan))
 
 
-def _market(dice: _Dice, kind: Kind, groups: _Groups, price: Floats, margin: Floats) -> tuple[Truth, Floats]:
+def _market(dice: Dice, kind: Kind, groups: Groups, price: Floats, margin: Floats) -> tuple[Truth, Floats]:
     """The market, and the merchant's bids: one per product type, set by a rough idea of its worth."""
     category, product_type, brand = groups
     relative_price = price / kind.median_price
@@ -122,33 +94,5 @@ def _market(dice: _Dice, kind: Kind, groups: _Groups, price: Floats, margin: Flo
         margin=margin,
     )
     truth = replace(truth, demand=truth.demand / np.sqrt(truth.clicks(old_bids) / truth.demand))
-    truth = replace(truth, demand=truth.demand * _CLICKS_PER_PRODUCT / truth.clicks(old_bids).mean())
-    return _converting_at(truth, evident + hidden, old_bids, kind.conversion_rate), old_bids
-
-
-def _converting_at(truth: Truth, log_odds: Floats, bids: Floats, rate: float) -> Truth:
-    """Shift the log odds of a sale until all the clicks at these bids convert at `rate`."""
-    clicks, shift = truth.clicks(bids), logit(rate)
-    for _ in range(5):
-        truth = replace(truth, base_rate=expit(log_odds + shift))
-        shift += logit(rate) - logit(np.average(truth.conversion_rate(bids), weights=clicks))
-    return truth
-
-
-def _catalog(groups: _Groups, price: Floats, margin: Floats) -> pd.DataFrame:
-    numbers = pd.Series(np.arange(1, len(price) + 1)).astype("str").str.zfill(len(str(len(price))))
-    brands = [f"Brand {number}" for number in range(1, groups.brand.max() + 2)]
-    titles = [f"{brand} {name.lower()}" for brand in brands for name in _TYPES]
-    return pd.DataFrame(
-        {
-            "item_id": pd.Categorical.from_codes(np.arange(len(price)), "sku-" + numbers),
-            "title": pd.Categorical.from_codes(
-                groups.brand.astype(int) * len(_TYPES) + groups.product_type, titles
-            ),
-            "brand": pd.Categorical.from_codes(groups.brand, brands),
-            "category_1": pd.Categorical.from_codes(groups.category, list(_CATEGORIES)),
-            "product_type_1": pd.Categorical.from_codes(groups.product_type, _TYPES),
-            "price": price,
-            "margin": margin,
-        }
-    )
+    truth = with_usual_clicks(truth, old_bids)
+    return converting_at(truth, evident + hidden, old_bids, kind.conversion_rate), old_bids

@@ -1,7 +1,7 @@
-"""The kinds of mock shop. Each departs from the standard one in one respect."""
+"""The kinds of mock shop. All but the realistic one depart from the standard one in one respect."""
 
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -37,6 +37,9 @@ class Kind:
     history_days: int = 90
     currency: str = "EUR"
     dynamics: Dynamics = _LIVELY
+    realistic: bool = False
+    """Whether the products become parents of variants, in a `RealisticShop`."""
+    signals: str = "none"
 
 
 KINDS = {
@@ -63,6 +66,12 @@ KINDS = {
         conversion_rate=0.5,
     ),
     "yen": Kind("prices and bids are whole yen", median_price=7500, currency="JPY"),
+    "realistic": Kind(
+        "traffic, products, prices and orders vary as real advertisers' do, and budgets run out",
+        dynamics=replace(_LIVELY, burst_spread=0.3),
+        realistic=True,
+        signals="usual",
+    ),
 }
 
 _CONTESTED = replace(KINDS["standard"], competition=1.5, dynamics=replace(_LIVELY, season_swing=0.2))
@@ -160,6 +169,12 @@ class ShopOptions(Section):
     old_bid_factor: float = Field(
         1, ge=0, le=100, description="Multiplies the shop's own bids: 0.2 is far too low, 5 far too high."
     )
+    signals: Literal["none", "usual", "wrong"] | None = Field(
+        None,
+        description="The platform's impressions, shares and bid simulations: none, usual or wrong. "
+        "Only the realistic kind has them by default.",
+        examples=["usual"],
+    )
     campaigns: int | None = Field(
         None,
         ge=1,
@@ -183,4 +198,11 @@ class ShopOptions(Section):
             raise ValueError(f"the kind {self.kind} has no automated campaigns; choose pmax or mixed")
         if unknown := [name for name in self.target_campaigns if name not in names]:
             raise ValueError(f"target_campaigns has {unknown[0]!r}; the shop has {', '.join(names)}")
+        return self
+
+    @model_validator(mode="after")
+    def _signals_need_bids(self) -> Self:
+        kind = AUTOMATED_KINDS.get(self.kind)
+        if kind and not kind.with_manual and self.signals not in (None, "none"):
+            raise ValueError(f"the kind {self.kind} takes no bids, so it has no signals; choose mixed")
         return self

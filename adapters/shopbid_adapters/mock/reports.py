@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.adapter import Reports
-from shopbid.contracts.columns import METRIC_COLUMNS, REPORT_COLUMNS
+from shopbid.contracts.columns import METRIC_COLUMNS, REPORT_COLUMNS, SHARE_COLUMNS
 from shopbid_adapters.mock.shop import Shop, Traffic
+from shopbid_adapters.mock.signals import Columns
 
 _IMPRESSIONS_PER_CLICK = 60
 
@@ -23,27 +24,43 @@ def no_reports() -> Reports:
     return Reports(pd.DataFrame(columns=list(REPORT_COLUMNS)), ())
 
 
+def day_rows(traffic: Traffic, age_days: int, seen: Columns | None = None) -> Columns:
+    """`product` and the metrics, pulled that long after. With the day's visibility, also unclicked products."""
+    metrics = (
+        traffic.clicks * _IMPRESSIONS_PER_CLICK,
+        traffic.clicks,
+        traffic.cost,
+        *traffic.conversions(age_days),
+    )
+    rows = {name: values.round(6) for name, values in zip(METRIC_COLUMNS, metrics, strict=True)}
+    if seen is None:
+        return rows | {"product": traffic.product}
+    place, count = np.searchsorted(seen["product"], traffic.product), len(seen["product"])
+    rows = {name: np.bincount(place, values, count) for name, values in rows.items()} | seen
+    # Yesterday's shares come later in the day.
+    return rows | {name: np.full(count, np.nan) for name in SHARE_COLUMNS if age_days == 1}
+
+
 def product_reports(
-    shop: Shop, first: date, today: date, played: Iterable[tuple[date, Traffic]], **others: Any
+    shop: Shop, first: date, today: date, played: Iterable[tuple[date, Columns]], **others: Any
 ) -> Reports:
-    """As pulled this morning. `others` are further columns."""
+    """As pulled this morning, from each day's rows. `others` are further columns."""
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0)] for name in METRIC_COLUMNS}
     days, products = [], [np.empty(0, dtype=np.int32)]
-    for day, traffic in played:
-        metrics = (
-            traffic.clicks * _IMPRESSIONS_PER_CLICK,
-            traffic.clicks,
-            traffic.cost,
-            *traffic.conversions((today - day).days),
-        )
+    for day, rows in played:
         days.append(day)
-        products.append(traffic.product.astype(np.int32))
-        for name, values in zip(METRIC_COLUMNS, metrics, strict=True):
-            parts[name].append(values.round(6))
+        products.append(rows.pop("product").astype(np.int32))
+        for name, values in rows.items():
+            parts.setdefault(name, []).append(values)
+    product = np.concatenate(products)
     columns = {
         "date": np.repeat(np.array(days, "datetime64[s]"), [len(rows) for rows in products[1:]]),
-        "item_id": shop.catalog["item_id"].array.take(np.concatenate(products)),
-        **{name: np.concatenate(parts.pop(name)) for name in METRIC_COLUMNS},
+        **{
+            name: shop.catalog[name].array.take(product)
+            for name in ("item_id", "campaign")
+            if name in shop.catalog
+        },
+        **{name: np.concatenate(parts.pop(name)) for name in list(parts)},
         **others,
     }
     # A shop that has never advertised still reports on yesterday: no traffic.

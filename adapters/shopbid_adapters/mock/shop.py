@@ -52,6 +52,9 @@ class StockOuts:
     phase: Ints
     length: Ints
 
+    def available(self, day: date) -> Bools:
+        return (day.toordinal() + self.phase) % self.period >= self.length
+
 
 @dataclass(frozen=True, eq=False)
 class Change:
@@ -90,7 +93,7 @@ class Traffic:
 @dataclass(frozen=True, eq=False)
 class Shop:
     catalog: pd.DataFrame
-    """What the merchant knows of the products, except today's stock."""
+    """What the merchant knows of the products, except today's stock and prices."""
     usual: Truth
     """The market before weekdays, seasons, rivals and stock-outs."""
     old_bids: Floats
@@ -127,9 +130,7 @@ class Shop:
         return np.maximum(np.rint(bids * (MICROS / unit)), 1) * unit / MICROS
 
     def in_stock(self, day: date) -> Bools:
-        if (outs := self.stock_outs) is None:
-            return np.ones(len(self), dtype=bool)
-        return (day.toordinal() + outs.phase) % outs.period >= outs.length
+        return self.stock_outs.available(day) if self.stock_outs else np.ones(len(self), dtype=bool)
 
     def catalog_on(self, day: date) -> pd.DataFrame:
         """With that day's prices. The rows and the text columns never change; if nothing does, it is `catalog`."""
@@ -145,7 +146,8 @@ class Shop:
 
     def best_profit(self, day: date) -> float:
         """The most that any bids can expect, within the budgets."""
-        return float(self.truth(day).profit(self.best_bids(day)).sum())
+        bids = self.best_bids(day)
+        return float(self.market(day, bids).profit(bids).sum())
 
     def old_bids_on(self, day: date) -> Floats:
         if day >= self.opening or not self.dynamics.old_bid_spread:
@@ -157,7 +159,7 @@ class Shop:
         usual, dynamics = self.usual, self.dynamics
         traffic = dynamics.weekdays[day.weekday()]
         if dynamics.day_spread:
-            traffic *= _lognormal(
+            traffic *= lognormal(
                 self._generator(_TRAFFIC_STREAM, day).normal(size=1), dynamics.day_spread
             ).item()
         demand, going_price, rate = (
@@ -190,7 +192,7 @@ class Shop:
         cost_key, sale_key, value_key, lag_key = map(int, generator.integers(2**63, size=4))
         mean = truth.clicks(np.where(bids > 0, bids, 0))
         if dynamics.burst_spread:
-            mean *= _lognormal(generator.standard_normal(len(self)), dynamics.burst_spread)
+            mean *= lognormal(generator.standard_normal(len(self)), dynamics.burst_spread)
         product, clicks = poisson_counts(generator.random(len(self)), mean)
 
         bids = bids[product]
@@ -206,16 +208,16 @@ class Shop:
         order = (product[order_row] << 32) + nth_of_product
         value = truth.order_value[product[order_row]]
         if dynamics.order_spread:
-            value = value * _lognormal(ndtri(stable_uniform(order, value_key)), dynamics.order_spread)
-        return Traffic(
-            product, clicks, clicks * (cpc + scatter), order_row, value, self._lags(order, lag_key)
-        )
+            value = value * lognormal(ndtri(stable_uniform(order, value_key)), dynamics.order_spread)
+        lag_days, size = self._late_orders(stable_uniform(order, lag_key))
+        return Traffic(product, clicks, clicks * (cpc + scatter), order_row, value * size, lag_days)
 
-    def _lags(self, order: Ints, key: int) -> Ints:
+    def _late_orders(self, uniform: Floats) -> tuple[Ints, Floats | float]:
+        """Each order's lag in days, and the factor that this puts on its value."""
         if not self.dynamics.late_share:
-            return np.zeros(len(order), dtype=int)
-        halvings = np.log2(self.dynamics.late_share / stable_uniform(order, key))
-        return np.clip(np.ceil(halvings * _LAG_HALF_LIFE_DAYS), 0, LONGEST_LAG_DAYS).astype(int)
+            return np.zeros(len(uniform), dtype=int), 1.0
+        halvings = np.log2(self.dynamics.late_share / uniform)
+        return np.clip(np.ceil(halvings * _LAG_HALF_LIFE_DAYS), 0, LONGEST_LAG_DAYS).astype(int), 1.0
 
     def _generator(self, stream: int, day: date) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, day.toordinal()])
@@ -236,6 +238,6 @@ class Shop:
         return self.usual.best_bids()
 
 
-def _lognormal(normal: Floats, spread: float) -> Floats:
+def lognormal(normal: Floats, spread: Floats | float) -> Floats:
     """With a mean of 1."""
     return np.exp(spread * normal - spread**2 / 2)

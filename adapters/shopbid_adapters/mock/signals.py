@@ -58,20 +58,22 @@ def visibility(shop: Shop, day: date, bids: Floats, traffic: Traffic) -> Columns
     truth, bids, today = shop.truth(day), np.where(bids > 0, bids, 0), day.toordinal()
     clicks = np.bincount(traffic.product, traffic.clicks, len(bids))
     reach, errors = truth.reach(bids), _Errors(shop.seed, np.arange(len(bids)))
+    served = ratio(shop.market(day, bids).demand, truth.demand, 1)
 
     # A higher bid wins more auctions and better positions. Impressions show only the first part.
     auction_part = expit(0.4 + 0.5 * errors.shop_and_own(_POSITION))
     scatter = errors.own(_IMPRESSIONS, today) + errors.own(_CLICK_RATE, today // 7)
     scatter += ndtri(errors.shop_uniform(_IMPRESSIONS, today)) / 3
     per_click = _IMPRESSIONS_PER_TOP_CLICK * np.exp(0.4 * errors.shop_and_own(_CLICK_RATE))
-    mean = truth.demand * reach**auction_part * per_click * np.exp(quality.impression_spread * scatter)
+    mean = truth.demand * served * reach**auction_part * per_click
+    mean *= np.exp(quality.impression_spread * scatter)
     impressions = np.maximum(np.random.default_rng([shop.seed, _COUNT, today]).poisson(mean), clicks)
 
     told = _told_reach(truth, bids, quality, errors)
     told **= np.exp(quality.share_bias_spread / 2 * errors.shop_and_own(_SHARE_RESPONSE))
     # Google divides the clicks that came by its estimate of all that could have, so their luck is in the share.
     shares = {
-        "impression_share": (_IMPRESSION_SHARE, told**auction_part),
+        "impression_share": (_IMPRESSION_SHARE, served * told**auction_part),
         "click_share": (_CLICK_SHARE, told * ratio(clicks, truth.clicks(bids), 0)),
     }
     reported = impressions >= quality.fewest_impressions
