@@ -14,10 +14,10 @@ from shopbid_adapters.mock.shop import Traffic
 from shopbid_simulation.markets.replay import ClickLog, replay_shop
 
 BIDDING_DAYS = 42
-CREDIT = """The real advertisers' clicks and orders are from the Criteo Sponsored Search Conversion Log, by Criteo AI Lab
-(Tallis and Yadav, "Reacting to Variations in Product Demand", 2018, arXiv:1806.08211; CC BY-NC-SA 4.0).
-The data is not part of shopbid: `REAL_SHOPS` names its folder, with `reports.parquet`, `orders.parquet` and
-`catalog.parquet`."""
+CREDIT = """The real advertisers' clicks and orders are from the Criteo Sponsored Search Conversion Log,
+by Criteo AI Lab (Tallis and Yadav, "Reacting to Variations in Product Demand", 2018, arXiv:1806.08211;
+CC BY-NC-SA 4.0). The data is not part of shopbid: `REAL_SHOPS` names its folder, with
+`reports.parquet`, `orders.parquet` and `catalog.parquet`."""
 
 
 def data_folder():

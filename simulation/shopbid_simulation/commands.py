@@ -38,7 +38,7 @@ def simulate(
         typer.Option(
             "--market",
             "-m",
-            help="thesis, fitted (to your history; needs -c), tac, or a mock shop: standard, low-value, "
+            help="thesis, replay (of your own history; needs -c), tac, or a mock shop: standard, realistic, low-value, "
             "high-value, no-history, power-law, s-shaped, falling-rate, seasonal, rival, high-rate, yen. "
             "With automated campaigns: pmax, and variants such as pmax-small and pmax-budget. "
             "Settings follow a colon: standard:products=5000.",
@@ -49,12 +49,14 @@ def simulate(
         typer.Option(
             "--strategy",
             "-s",
-            help="Repeatable. An installed strategy, or a baseline: profit-rule, roas-script, flat, "
+            help="Repeatable. An installed strategy, or a baseline: value-rule, profit-rule, roas-script, flat, "
             "old-bids, told-curves, oracle. Settings follow a colon: ucb1:variant=original. "
             "For pmax: targets, left-alone, labelizer, best-target, margin-bands, told.",
         ),
     ] = None,
-    days: Annotated[int, typer.Option(min=1, max=1100, help="The length of a run.")] = 60,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=1100, help="The length of a run: 60, or less in a short replay.")
+    ] = None,
     runs: Annotated[int, typer.Option(min=1, max=100_000, help="Runs per strategy.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The first run's seed.")] = 0,
     limits: Annotated[
@@ -73,10 +75,8 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Compare strategies on a simulated market."""
-    if day and market != "fitted":
-        raise InputError("--date says where the history of --market fitted ends; leave it out")
     if market == "tac":
-        if strategies or limits or config or chart or days != 60:
+        if strategies or limits or config or chart or day or days not in (None, 60):
             raise InputError(
                 "a tac game has its own agents and 60 days; give only --runs, --seed, --jobs, --json"
             )
@@ -92,16 +92,18 @@ def simulate(
     from shopbid.config.loader import load_config
     from shopbid_adapters.mock.kinds import AUTOMATED_KINDS
     from shopbid_simulation.comparison import compare
+    from shopbid_simulation.markets.named import DEFAULT_DAYS
     from shopbid_simulation.request import requested_bidders, requested_market, requested_policy
     from shopbid_simulation.steering.comparison import MANAGERS, compare_steering
     from shopbid_simulation.summary import print_summary, summarise
 
     config_file = load_config(config) if config else None
-    chosen = requested_market(market, config_file, day)
+    chosen = requested_market(market, config_file, days, day)
+    days = days or chosen.days or DEFAULT_DAYS
     if chosen.name in AUTOMATED_KINDS:
         play = partial(compare_steering, chosen, list(dict.fromkeys(strategies or MANAGERS)))
     else:
-        play = partial(compare, chosen, requested_bidders(strategies or (), config_file))
+        play = partial(compare, chosen, requested_bidders(chosen, strategies or (), config_file))
     policy = requested_policy(chosen, config_file, limits)
     scores = play(days=days, runs=runs, seed=seed, policy=policy, jobs=jobs or os.cpu_count() or 1)
     (print_json if as_json else print_summary)(summarise(chosen, scores, seed))

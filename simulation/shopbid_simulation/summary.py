@@ -51,9 +51,10 @@ def summarise(market: Market, scores: Mapping[str, Score], seed: int) -> dict[st
 
 def print_summary(summary: Mapping[str, Any]) -> None:
     print(textwrap.fill(f"Market {summary['market']}: {summary['assumptions']}.", 100))
+    best = summary["best_profit"]["mean"]
     print(
-        f"Simulated totals over {summary['days']} days, mean of {summary['runs']} runs. "
-        f"The best possible profit is {summary['best_profit']['mean']:,.0f}."
+        f"Simulated totals over {summary['days']} days, mean of {summary['runs']} runs."
+        + ("" if np.isnan(best) else f" The best possible profit is {best:,.0f}.")
     )
     rows = [
         [
@@ -66,7 +67,10 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         ]
         for rank, row in enumerate(summary["strategies"])
     ]
-    print_table(["Strategy", "Profit", "Of best", "Regret", "Behind leader", "Spend"], rows)
+    headers = ["Strategy", "Profit", "Of best", "Regret", "Behind leader", "Spend"]
+    if np.isnan(best):
+        headers, *rows = (line[:2] + line[4:] for line in (headers, *rows))
+    print_table(headers, rows)
     if summary["runs"] > 1:
         print('± is the 95% confidence interval. "Behind leader" pairs the runs, so judge differences by it.')
     for row in summary["strategies"]:

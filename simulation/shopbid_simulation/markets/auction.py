@@ -30,7 +30,7 @@ class Auction(Truth):
 
     def cpc(self, bids: Floats, rows: Rows = _ALL) -> Floats:
         saved = 1 - rival_share(self._score(bids, rows), self.steepness[rows])
-        return bids * self.cpc_share[rows] * (1 - self.second_price_share[rows] * saved)
+        return bids * (1 - self.second_price_share[rows] * saved)
 
     def conversion_rate(self, bids: Floats, rows: Rows = _ALL) -> Floats:
         """A real day may have more orders than clicks."""
@@ -39,7 +39,7 @@ class Auction(Truth):
     def best_bids(self, sale_profit: Floats | None = None) -> Floats:
         """Newton's method on the log of what one more click costs, which is convex in the score."""
         sale_profit = self.sale_profit if sale_profit is None else sale_profit
-        reward, spread = np.maximum(self.base_rate * sale_profit / self.cpc_share, 1e-9), 1 / self.steepness
+        reward, spread = np.maximum(self.base_rate * sale_profit, 1e-9), 1 / self.steepness
         goal = np.log(reward / self.going_price)
         log_weight = np.log(np.maximum((1 - self.second_price_share) * spread, 1e-300))
         score = goal / spread

@@ -17,6 +17,7 @@ from shopbid_simulation.markets.thesis import ThesisOptions, thesis_shop
 from shopbid_simulation.settings import validated
 
 OPENING = date(2026, 3, 2)
+DEFAULT_DAYS = 60
 MARKET_NAMES = ("thesis", *KINDS)
 _PRODUCTS, _AUTOMATED_PRODUCTS = 1500, 3000
 
@@ -27,6 +28,8 @@ class Market[Drawn]:
     assumptions: str
     shop: Callable[[int], Drawn]
     """From a seed. It must be picklable, to reach other processes."""
+    days: int | None = None
+    """How long it lasts, if it ends."""
 
 
 def named_market(name: str, /, **options: Any) -> Market[Shop]:
@@ -37,7 +40,7 @@ def named_market(name: str, /, **options: Any) -> Market[Shop]:
             partial(thesis_shop, validated(ThesisOptions, options, name), opening=OPENING),
         )
     if name not in KINDS:
-        known = (*MARKET_NAMES, *AUTOMATED_KINDS, "fitted", "tac")
+        known = (*MARKET_NAMES, *AUTOMATED_KINDS, "replay", "tac")
         raise InputError(f"{name!r} is no market; {suggest(name, known)}")
     return _mock_market(name, KINDS[name].summary, generate_shop, {"products": _PRODUCTS, **options})
 

@@ -6,25 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from scipy.optimize.elementwise import find_root
 
-from shopbid.config.fields import Section
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid_adapters.mock.shop import Dynamics, Shop, Traffic
 from shopbid_adapters.mock.truth import Truth
 from shopbid_simulation.markets.auction import Auction, rival_share
 
+LONGEST_LAG_DAYS = 30
+_HIGHEST_SCORE = 40.0
 _RIVAL_SPREAD, _SPREAD_SCATTER = 0.8, 0.25
 # As shares of a click's usual profit, each with its log spread over the products.
 _GOING_PRICE, _OLD_BID = (0.5, 0.4), (0.6, 0.25)
-_LONGEST_LAG_DAYS = 30
 _AUCTION_STREAM, _CLICK_STREAM = 100, 101
-
-
-class ReplayOptions(Section):
-    second_price_share: float | None = Field(
-        None, ge=0, le=1, description="0 charges the bid, and 1 the best rival's bid."
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +74,7 @@ class ReplayShop(Shop):
 
     @property
     def longest_lag_days(self) -> int:
-        return _LONGEST_LAG_DAYS
+        return LONGEST_LAG_DAYS
 
     def best_profit(self, day: date) -> float:
         return np.nan
@@ -129,29 +123,24 @@ def replay_shop(
     clicks, cost, orders, value = log.totals(log.past)
     by_price = np.sqrt(price) / (np.sqrt(price) @ clicks)
     steepness = dice.lognormal(0, _SPREAD_SCATTER, count) / _RIVAL_SPREAD
-    going_price, old_bids = (
-        share * dice.lognormal(0, spread, count) * by_price * (margin @ value)
-        for share, spread in (_GOING_PRICE, _OLD_BID)
+    going_share, bid_share = (
+        share * dice.lognormal(0, spread, count) for share, spread in (_GOING_PRICE, _OLD_BID)
     )
+    score = np.log(bid_share / going_share) * steepness
     second = np.full(count, dice.uniform(0.5, 1) if second_price_share is None else second_price_share)
-    cpc_share = np.ones(count)
+    old_bids = anchor = bid_share * by_price * (margin @ value)
     if real:
-        lead = old_bids / going_price
-        saved = 1 - rival_share(np.log(lead) * steepness, steepness)
-        known = ~np.isnan(real.paid_share)
-        if second_price_share is None:
-            second = np.where(known, np.clip((1 - real.paid_share) / saved, 0, 1), second)
-        cpc_share = np.fmin(real.paid_share / (1 - second * saved), 1)
+        score, second = _matching_prices(real.paid_share, score, steepness, second)
         cpc = np.where(cost > 0, ratio(cost, clicks), by_price * cost.sum())
-        old_bids = np.where(real.bids > 0, real.bids, cpc / (cpc_share * (1 - second * saved)))
-        going_price = old_bids / lead
+        anchor = cpc / (1 - second * (1 - rival_share(score, steepness)))
+        old_bids = np.where(real.bids > 0, real.bids, anchor)
     rate = max(orders.sum(), 1) / clicks.sum()
     auction = Auction(
         curve="s-shaped",
         demand=clicks / len(log.past),
-        going_price=going_price,
+        going_price=anchor * np.exp(-score / steepness),
         steepness=steepness,
-        cpc_share=cpc_share,
+        cpc_share=np.ones(count),
         cpc_decay=np.zeros(count),
         base_rate=np.full(count, rate),
         rate_decay=0,
@@ -165,3 +154,19 @@ def replay_shop(
         log.catalog, auction, old_bids, log.opening, seed, len(log.past), log.currency, dynamics, log=log
     )
     return replace(shop, old_bids=shop.on_unit(old_bids))
+
+
+def _matching_prices(
+    paid_share: Floats, score: Floats, steepness: Floats, second_price_share: Floats
+) -> tuple[Floats, Floats]:
+    """The score and the second-price share at which a bid pays that share of itself, where it is known."""
+    score, rivals = score.copy(), rival_share(score, steepness)
+    # Where even a pure second price would cost too much, the bid must be further ahead of its rivals.
+    cheap = paid_share < rivals
+    score[cheap] = find_root(
+        lambda score, steepness, share: rival_share(score, steepness) - share,
+        (score[cheap], _HIGHEST_SCORE),
+        args=(steepness[cheap], paid_share[cheap]),
+    ).x
+    matched = np.minimum((1 - paid_share) / (1 - rivals), 1)
+    return score, np.where(np.isnan(paid_share), second_price_share, matched)
