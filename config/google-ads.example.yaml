@@ -43,6 +43,9 @@ account:
   # currency: EUR
   ## The zone of the account's days; UTC if unknown. Unset by default.
   # timezone: Europe/Amsterdam
+  ## The share of a day's conversions shown after 1, 2, ... days, and all of them after that. It replaces
+  ## the platform's curve and the learned one. Unset by default.
+  # conversion_lag: [0.7, 0.8, 0.9, 1]
 
 ## What a sale earns.
 economics:

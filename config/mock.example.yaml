@@ -10,9 +10,10 @@ mode: dry-run
 adapter:
   name: mock
   ## One of standard, low-value, high-value, no-history, power-law, s-shaped, falling-rate, seasonal,
-  ## rival, high-rate, yen. With automated campaigns: pmax, mixed, pmax-elastic, pmax-inelastic, pmax-
-  ## falling-rate, pmax-perfect, pmax-erring, pmax-slow, pmax-costly-moves, pmax-close-margins, pmax-
-  ## equal-margins, pmax-small, pmax-low-target, pmax-high-target, pmax-right-target, pmax-budget.
+  ## rival, high-rate, yen, realistic. With automated campaigns: pmax, mixed, pmax-elastic, pmax-
+  ## inelastic, pmax-falling-rate, pmax-perfect, pmax-erring, pmax-slow, pmax-costly-moves, pmax-close-
+  ## margins, pmax-equal-margins, pmax-small, pmax-low-target, pmax-high-target, pmax-right-target, pmax-
+  ## budget.
   # kind: standard
   ## The size of the catalogue.
   # products: 14003
@@ -20,6 +21,9 @@ adapter:
   # history_days: 330
   ## Multiplies the shop's own bids: 0.2 is far too low, 5 far too high.
   # old_bid_factor: 1
+  ## The platform's impressions, shares and bid simulations: none, usual or wrong. Only the realistic
+  ## kind has them by default. Unset by default.
+  # signals: usual
   ## How many automated campaigns such a kind has, named A, B and so on; 3 for most. Unset by default.
   # campaigns: 3
   ## Those whose target ROAS shopbid may set. Unset by default.
@@ -31,6 +35,9 @@ account:
   # currency: EUR
   ## The zone of the account's days; UTC if unknown. Unset by default.
   # timezone: Europe/Amsterdam
+  ## The share of a day's conversions shown after 1, 2, ... days, and all of them after that. It replaces
+  ## the platform's curve and the learned one. Unset by default.
+  # conversion_lag: [0.7, 0.8, 0.9, 1]
 
 ## What a sale earns.
 economics:

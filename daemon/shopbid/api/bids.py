@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from shopbid.api.frames import as_day, checked, checked_catalog, days_ago, rows_by_day, traffic
+from shopbid.api.signals import with_reported_signals, with_simulated_points
 from shopbid.config.loader import parse_policy
+from shopbid.config.models import Policy
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.keys import identities, positions
 from shopbid.contracts.money import default_billable_unit_micros, to_micros
 from shopbid.contracts.record import History, Products
+from shopbid.contracts.schemas import BID_SIMULATIONS
 from shopbid.errors import InputError
 from shopbid.planning.earnings import with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
@@ -33,19 +36,24 @@ def recommend(
     *,
     today: date | str,
     config: Mapping[str, Any] | None = None,
+    simulations: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """A row per catalogue product with `item_id`, `bid`, `reason` and the figures behind it.
 
     `reports` has date, item_id, clicks, cost, conversions and conversion_value; `catalog` has item_id and price;
     `bids` has date, item_id and bid. Reports from `today` on, and bids after it, are not looked at. `config`
     takes the YAML's sections that decide a plan. Bad input raises `InputError`, a `ValueError`.
+
+    The platform's signals are optional, and odd values in them count as unknown: impressions, impression_share
+    and click_share in `reports`, and `simulations` with date, item_id, bid, clicks and cost.
     """
     policy = parse_policy(config or {})
     day = as_day(today, "today")
     reports = checked(reports, "reports", ("date", "item_id"), LEARNED_COLUMNS)
     bids = checked(bids, "bids", ("date", "item_id"), ("bid",))
     products = build_products(checked_catalog(catalog, policy), policy)
-    history, live_bids = _history(reports, bids, products, day, policy.history_days)
+    simulations = checked(simulations, "simulations", BID_SIMULATIONS.required, ())
+    history, live_bids = _history(reports, bids, simulations, products, day, policy)
     unit_micros = default_billable_unit_micros(policy.account.currency)
     inputs = PlanInputs(
         day, products, with_earnings(history, products, policy.economics), to_micros(live_bids), unit_micros
@@ -70,7 +78,12 @@ def _product_rows(frame: pd.DataFrame, name: str, products: Products, registry: 
 
 
 def _history(
-    reports: pd.DataFrame, bids: pd.DataFrame, products: Products, today: date, history_days: int
+    reports: pd.DataFrame,
+    bids: pd.DataFrame,
+    simulations: pd.DataFrame,
+    products: Products,
+    today: date,
+    policy: Policy,
 ) -> tuple[History, Floats]:
     """The history, and the bids in force now."""
     age = days_ago(reports, "reports", today)
@@ -79,22 +92,23 @@ def _history(
     if not len(past) and (bid_age > 0).any():
         # Bids were in force, and nothing was reported: they bought no traffic.
         past = np.array([1, bid_age.max()])
-    days = min(int(past.max(initial=0)), history_days)
+    days = min(int(past.max(initial=0)), policy.history_days)
     ages = np.arange(days, 0, -1)
     registry = Registry(products.table[list(KEY_COLUMNS)])
-    reported, bid_on = (
+    reported, bid_on, simulated = (
         _product_rows(frame, name, products, registry)
-        for frame, name in ((reports, "reports"), (bids, "bids"))
+        for frame, name in ((reports, "reports"), (bids, "bids"), (simulations, "simulations"))
     )
     numbers = np.arange(len(products))
     moves = Moves.of(find_heirs(products, numbers, registry), numbers)
     column = np.append(moves.columns(len(registry)), np.int32(-1))
-    rows = traffic(reports, age, column[reported], days)
+    rows = traffic(reports, age, reported := column[reported], days)
     in_force, live = _bids_by_day(bids, bid_age, column[bid_on], len(moves.numbers), days)
     covered = ages >= past.min(initial=days)
     ordinary = steady = np.broadcast_to(covered[:, None], in_force.shape)
     if len(moves.former):
-        rows, _ = moves.follow(rows, in_force, steady, ordinary := steady.copy())
+        ordinary = steady.copy()
+    rows, _, lineage = moves.follow(rows, in_force, steady, ordinary)
     history = assemble_history(
         today - timedelta(days=days),
         rows["day"],
@@ -103,8 +117,10 @@ def _history(
         covered=covered,
         bids=in_force[:, : len(products)],
         ordinary=ordinary[:, : len(products)],
-        maturity=maturity(ages, DEFAULT_LAG_CURVE),
+        maturity=maturity(ages, policy.account.conversion_lag or DEFAULT_LAG_CURVE),
     )
+    history = with_reported_signals(history, lineage, reports, age, reported)
+    history = with_simulated_points(history, lineage, simulations, column[simulated])
     return history, live[: len(products)]
 
 

@@ -64,7 +64,7 @@ def recommend_targets(
         products,
         policy.economics,
         covered=ages >= past.min(initial=len(ages)),
-        maturity=maturity(ages, DEFAULT_LAG_CURVE),
+        maturity=maturity(ages, policy.account.conversion_lag or DEFAULT_LAG_CURVE),
     )
     served_by = _rows_among(products.table, keys)
     elsewhere = (served_by < 0) & (products.table["campaign"] != "").to_numpy()

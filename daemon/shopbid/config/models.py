@@ -1,10 +1,11 @@
 """The config's sections. The sample configs and the JSON Schema are generated from these."""
 
 from datetime import time
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from shopbid.config.fields import (
     ClockTime,
@@ -30,6 +31,24 @@ def _known_columns(match: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ..
     return match
 
 
+def _rounded(value: Any) -> Any:
+    """A running sum may end a hair above 1."""
+    return round(value, 9) if isinstance(value, float) else value
+
+
+def _cumulative(shares: tuple[float, ...]) -> tuple[float, ...]:
+    if not shares or not shares[0]:
+        raise ValueError("must start with a share above 0, like [0.7, 0.8, 0.9, 1]")
+    for day, (earlier, later) in enumerate(pairwise(shares), start=2):
+        if later < earlier:
+            raise ValueError(
+                f"falls from {earlier:g} to {later:g} on day {day}; "
+                "give all that has arrived by each day, like [0.7, 0.8, 0.9, 1]"
+            )
+    return shares
+
+
+LagCurve = Annotated[tuple[Annotated[Share, BeforeValidator(_rounded)], ...], AfterValidator(_cumulative)]
 Match = Annotated[dict[str, TextList], AfterValidator(_known_columns)]
 _MATCH = "Catalogue columns and the values, one or a list, that a product must all have."
 
@@ -38,6 +57,12 @@ class AccountSettings(Section):
     currency: Currency | None = Field(None, description="The account's currency.", examples=["EUR"])
     timezone: TimeZone | None = Field(
         None, description="The zone of the account's days; UTC if unknown.", examples=["Europe/Amsterdam"]
+    )
+    conversion_lag: LagCurve | None = Field(
+        None,
+        description="The share of a day's conversions shown after 1, 2, ... days, and all of them after that. "
+        "It replaces the platform's curve and the learned one.",
+        examples=[[0.7, 0.8, 0.9, 1]],
     )
 
 

@@ -47,6 +47,7 @@ class Visibility(ReadOnlyArrays):
     products: Ints
     """In order. Those of the `SIGNAL_PRODUCTS` with most clicks on these days that had any."""
     impressions: Floats
+    """Where a day's report lists only products with clicks, the others' are unknown."""
     impression_share: Floats
     click_share: Floats
     """Of the clicks that the product could have had at any bid."""

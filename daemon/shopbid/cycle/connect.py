@@ -56,7 +56,12 @@ def connect(config_file: ConfigFile, state: State, *, read_only: bool = False) -
             f"{account.currency}; correct it, and check that the bid limits are in {account.currency}"
         )
     currency = account.currency or settings.currency
-    account = replace(account, currency=currency, timezone=account.timezone or settings.timezone or "UTC")
+    account = replace(
+        account,
+        currency=currency,
+        timezone=account.timezone or settings.timezone or "UTC",
+        lag_curve=settings.conversion_lag or account.lag_curve,
+    )
     for stored, found in ((state.identity, account.identity), (state.currency, currency)):
         if stored and found and stored != found:
             raise InputError(

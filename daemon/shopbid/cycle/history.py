@@ -76,7 +76,9 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
         if len(covered) - index <= _LATELY_DAYS:
             limited_lately |= limited[:count]
             limited_lately[moves.heir[limited[moves.former] & (moves.former >= count)]] = True
-    rows, left_over = moves.follow(rows | {"price": in_force.price}, in_force.bids, in_force.steady, ordinary)
+    rows, left_over, _ = moves.follow(
+        rows | {"price": in_force.price}, in_force.bids, in_force.steady, ordinary
+    )
 
     history = assemble_history(
         first_day,

@@ -5,10 +5,15 @@ from datetime import date
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.columns import SHARE_COLUMNS
 from shopbid.contracts.record import History, ReportRows
 
 LEARNED_COLUMNS = ("clicks", "cost", "conversions", "conversion_value")
+
+_SHARE_OF = dict(zip(SHARE_COLUMNS, ("impressions", "clicks"), strict=True))
+# A row that won nothing implies no total, so its share counts only where no other row won anything.
+_LEAST_WON = 1e-6
 
 Rows = dict[str, np.ndarray]
 """Report rows as columns. `day` and `product` are places in a history."""
@@ -21,9 +26,27 @@ def has_traffic(metrics: Mapping[str, Floats]) -> Bools:
 def sum_repeats(key: Ints, metrics: Mapping[str, Floats]) -> tuple[Ints, dict[str, Floats]]:
     """The distinct keys in order, with each metric summed over the rows that share one."""
     distinct, row = np.unique(key, return_inverse=True)
-    return distinct, {
-        name: np.bincount(row, values, len(distinct)).astype(float) for name, values in metrics.items()
+    return distinct, add_up(row, len(distinct), metrics)
+
+
+def add_up(group: Ints, count: int, metrics: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Each metric per group of rows. A share is what the rows won, over the totals that their shares imply."""
+    sums: dict[str, Floats] = {
+        name: np.bincount(group, values, count).astype(float, copy=False)
+        for name, values in metrics.items()
+        if name not in _SHARE_OF
     }
+    for name, counted in _SHARE_OF.items():
+        if name in metrics:
+            known = np.flatnonzero((metrics[name] > 0) & (metrics[name] <= 1))
+            won = np.fmax(metrics[counted][known] if counted in metrics else np.zeros(len(known)), _LEAST_WON)
+            won, possible = (
+                np.bincount(group[known], each, count) for each in (won, won / metrics[name][known])
+            )
+            # The shares of a few small rows do not speak for a large one that has none.
+            possible[2 * won < sums.get(counted, 0)] = 0
+            sums[name] = ratio(won, possible).astype(np.float32)
+    return sums
 
 
 def assemble_history(

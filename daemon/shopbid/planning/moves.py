@@ -58,25 +58,23 @@ class Moves:
         values[self.heir[known]] = values[self.former[known]]
         return values[: self.count]
 
-    def follow(self, rows: Rows, bids: Floats, steady: Bools, ordinary: Bools) -> tuple[Rows, Floats]:
-        """The catalogue's rows, and each day's spend that no product has. Changes `bids` and `ordinary`.
+    def follow(
+        self, rows: Rows, bids: Floats, steady: Bools, ordinary: Bools
+    ) -> tuple[Rows, Floats, Lineage]:
+        """The catalogue's rows, each day's spend that no product has, and the lineage. Changes `bids` and `ordinary`.
 
         The matrices are days by columns. `steady` is where a product was listed and eligible all day.
         """
         if not len(self.former):
-            return rows, np.zeros(len(bids))
-        vacant = self._vacant(rows, steady)
+            return rows, np.zeros(len(bids)), Lineage(self, np.empty((len(bids), 0), dtype=bool))
+        lineage = Lineage(self, vacant := self._vacant(rows, steady))
         # A day at a time, since a whole shop may move at once.
         for day, free in enumerate(vacant):
             move = np.flatnonzero(free & steady[day, self.former] & (bids[day, self.former] > 0))
             for matrix in (bids, ordinary):
                 matrix[day, self.heir[move]] = matrix[day, self.former[move]]
 
-        move_of = np.full(len(self.numbers), -1)
-        move_of[self.former] = np.arange(len(self.former))
-        moved = np.flatnonzero(move_of[rows["product"]] >= 0)
-        moved = moved[vacant[rows["day"][moved], move_of[rows["product"][moved]]]]
-        move, product = move_of[rows["product"][moved]], rows["product"].copy()
+        (moved, move), product = lineage.moved(rows), rows["product"].copy()
         product[moved], giving = self.heir[move], np.unique(move)
         day, former = rows["day"][moved], self.former[move]
         spoiled = steady[day, former] & ~ordinary[day, former]
@@ -95,7 +93,7 @@ class Moves:
         place = np.searchsorted(np.flatnonzero(kept), shared[first])
         for name in LEARNED_COLUMNS:
             merged[name][place] = np.bincount(cell, rows[name][shared])
-        return merged, unmatched_cost
+        return merged, unmatched_cost, lineage
 
     def _vacant(self, rows: Rows, steady: Bools) -> Bools:
         """Days by moves: where the heir was not there, or had yet to take over from a product that was."""
@@ -112,6 +110,38 @@ class Moves:
         there = steady[:, self.former]
         there[1:] |= there[:-1]
         return ~steady[:, self.heir] | (there & (np.arange(days)[:, None] <= took_over))
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    """Whose history each column's days have become. The rows that it takes name columns as their `product`."""
+
+    moves: Moves
+    vacant: Bools
+    """Days by moves: where the heir takes the former product's day."""
+
+    def moved(self, rows: Rows) -> tuple[Ints, Ints]:
+        """The rows that go to an heir, and the move of each."""
+        move_of = np.full(len(self.moves.numbers), -1)
+        move_of[self.moves.former] = np.arange(len(self.moves.former))
+        moved = np.flatnonzero(move_of[rows["product"]] >= 0)
+        moved = moved[self.vacant[rows["day"][moved], move_of[rows["product"][moved]]]]
+        return moved, move_of[rows["product"][moved]]
+
+    def sources(self, products: Ints) -> Bools:
+        """By column, and False for -1: whether its rows may be these products'."""
+        wanted = np.zeros(len(self.moves.numbers) + 1, dtype=bool)
+        wanted[products] = True
+        wanted[self.moves.former] |= wanted[self.moves.heir]
+        return wanted
+
+    def followed(self, rows: Rows) -> Rows:
+        """With places in the catalogue, or -1, for the columns."""
+        if not len(self.moves.former):
+            return rows
+        (moved, move), product = self.moved(rows), rows["product"].copy()
+        product[moved] = self.moves.heir[move]
+        return rows | {"product": np.where(product < self.moves.count, product, -1)}
 
 
 class LastLook(NamedTuple):
