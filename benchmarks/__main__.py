@@ -24,6 +24,9 @@ def main() -> None:
     modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
     for name in sys.argv[1:] or [name for name in modules if not name.startswith("_")]:
         text = importlib.import_module(f"benchmarks.{name}").section()
+        if text is None:
+            print(f"{name} is left as it is: it needs the folder of real shops in REAL_SHOPS", flush=True)
+            continue
         print(text, flush=True)
         write_section(name, text)
 

@@ -12,7 +12,8 @@ from shopbid_simulation.comparison import compare, estimate_share
 
 DAYS, RUNS, FIRST_SEED = 90, 12, 4000
 AUCTIONS = ("second-price", "reserve")
-RIVALS = ("profit-rule", "roas-script", "flat", "thesis")
+RULES = ("value-rule", "profit-rule")
+RIVALS = (*RULES, "roas-script", "flat", "thesis")
 BIDDERS = ("pooled", *RIVALS, "told-curves")
 
 
@@ -32,8 +33,8 @@ def _shares(market, seed):
 
 
 def _row(label, shares):
-    pooled, rule, told = (shares[name] for name in ("pooled", "profit-rule", "told-curves"))
-    runner_up = max((shares[name] for name in RIVALS), key=np.mean)
+    pooled, told = shares["pooled"], shares["told-curves"]
+    rule, runner_up = (max((shares[name] for name in names), key=np.mean) for names in (RULES, RIVALS))
     means = (f"{100 * shares[name].mean():.1f}" for name in BIDDERS)
     return [
         label,
@@ -54,8 +55,8 @@ def section() -> str:
 
 Simulated profit over {DAYS} days as a percentage of the best possible, under the default limits. Each market is
 {RUNS} shops of its own, from seed {FIRST_SEED} up; tuning used seeds below 1000. All bidders meet the same shops
-and draws, and the profit rule's share and the flat bid are chosen in hindsight. "Lead" is `pooled` less the best
-of the next four, in points. "Gap closed" is how far `pooled` gets from the profit rule to `told-curves`, which
+and draws, and each rule's share and the flat bid are chosen in hindsight. "Lead" is `pooled` less the best
+of the next five, in points. "Gap closed" is how far `pooled` gets from the better rule to `told-curves`, which
 is given the true click and cost curves. Intervals are 95% and paired.
 
 {markdown_table(headers, rows)}

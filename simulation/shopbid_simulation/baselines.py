@@ -9,6 +9,7 @@ from shopbid.config.fields import Section
 from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History, Record
 from shopbid.contracts.strategy import Proposal, Strategy
+from shopbid_adapters.mock.realistic_shop import RealisticShop
 from shopbid_adapters.mock.shop import Shop
 
 # What a practitioner assumes before any sale, and how many clicks that assumption counts for.
@@ -94,13 +95,14 @@ class FlatBid(_Baseline):
     @classmethod
     def best(cls, shop: Shop, days: int) -> FlatBid:
         """The one bid for all products that earns most over these days, known in advance."""
-        truths = [
-            shop.truth(shop.date_of(int(day))) for day in np.unique(np.linspace(0, days - 1, 12).round())
-        ]
+        dates = [shop.date_of(int(day)) for day in np.unique(np.linspace(0, days - 1, 12).round())]
         low, high = np.quantile(shop.best_bids(shop.opening), [0, 1])
         for _ in range(3):
             bids = np.unique(shop.on_unit(np.geomspace(low, high, 12)))
-            earned = [sum(truth.profit(np.full(len(shop), bid)).sum() for truth in truths) for bid in bids]
+            flats = [np.full(len(shop), bid) for bid in bids]
+            earned = np.sum(
+                [[shop.market(day, flat).profit(flat).sum() for flat in flats] for day in dates], axis=0
+            )
             best = int(np.argmax(earned))
             low, high = bids[max(best - 1, 0)], bids[min(best + 1, len(bids) - 1)]
         return cls(float(bids[best]))
@@ -119,7 +121,7 @@ class OldBids(_Baseline):
 
 @dataclass(frozen=True)
 class ToldTheCurves(_Baseline):
-    """Knows every click and cost curve, and takes rewards per click from a learner: the practical limit."""
+    """Knows every curve and budget, and takes rewards per click from a learner: the practical limit."""
 
     shop: Shop
     learner: Strategy
@@ -130,7 +132,11 @@ class ToldTheCurves(_Baseline):
         truth = replace(self.shop.truth(record.today), base_rate=self.shop.usual.base_rate)
         # The learner saw the rate at the bids in force; the curves say how it differs at others.
         seen_rate = truth.conversion_rate(np.where(np.isnan(record.bids), truth.going_price, record.bids))
-        return Proposal(truth.best_bids(reward / seen_rate), "told-the-curves")
+        truth = replace(truth, order_value=reward / seen_rate, margin=np.ones(len(reward)))
+        bids = (
+            self.shop.budgets.best_bids(truth) if isinstance(self.shop, RealisticShop) else truth.best_bids()
+        )
+        return Proposal(bids, "told-the-curves")
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,13 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from shopbid.config.models import Policy
 from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.columns import SHARE_COLUMNS
-from shopbid.contracts.record import History
+from shopbid.contracts.record import History, Products
 from shopbid.contracts.signals import SIGNAL_DAYS, SIMULATION_DAYS
 from shopbid.errors import InputError
+from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import Rows, assemble_history
 from shopbid.planning.signals import with_simulations, with_visibility
 from shopbid.stats.lag import learn_lag_curve, maturity
@@ -18,7 +20,7 @@ from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_adapters.mock.signals import bid_simulations, visibility
 
 _MOST_PRODUCT_DAYS = 200_000_000
-_LATELY_DAYS = 2
+_LATELY_DAYS, _WEEK_DAYS = 2, 7
 
 
 class Books:
@@ -39,7 +41,9 @@ class Books:
             day=np.int32, product=np.int32, impressions=float, **dict.fromkeys(SHARE_COLUMNS, float)
         )
         self._simulations = _Table(day=np.int32, product=np.int32, bid=float, clicks=float, cost=float)
-        self._rows = _Table(day=np.int32, product=np.int32, price=np.float32, clicks=float, cost=float)
+        self._rows = _Table(
+            day=np.int32, product=np.int32, price=np.float32, share=np.float32, clicks=float, cost=float
+        )
         self._orders = _Table(row=int, value=float, shown_on=int)
         self._totals_by_age = np.zeros((shape[0], len(self._pulled_ages)))
         if past is None:
@@ -49,14 +53,20 @@ class Books:
         for traffic in past or ():
             self._append(traffic, np.nan)
 
-    def record(self, traffic: Traffic, bids: Floats | None = None) -> None:
+    def record(self, traffic: Traffic, bids: Floats | None = None, shares: Floats | None = None) -> None:
+        """`shares` is the part of each product's price that was profit on that day."""
         # Like the daemon, distrust a day if the product is out of stock on that morning or the next.
         shop, index = self._shop, self._days - self._shop.history_days
         self._ordinary[self._days] = shop.in_stock(shop.date_of(index)) & shop.in_stock(
             shop.date_of(index + 1)
         )
         self._bids[self._days] = np.nan if bids is None else bids
-        self._append(traffic, self._prices(index)[traffic.product], bids)
+        self._append(
+            traffic,
+            self._prices(index)[traffic.product],
+            bids,
+            np.nan if shares is None else shares[traffic.product],
+        )
 
     def rows(self, most_days: int) -> tuple[date, Rows, Floats]:
         """The first day, the rows and each day's maturity, without the orders that are still on their way."""
@@ -96,6 +106,13 @@ class Books:
         simulated = self._simulations.since(self._days - SIMULATION_DAYS, days.start)
         return with_simulations(with_visibility(history, seen), simulated)
 
+    def earned_history(self, products: Products, policy: Policy) -> History:
+        """With each day's earnings at that day's margins. Before the opening there were no discounts."""
+        history = self.history(policy.history_days)
+        recorded = self._rows["share"][self._rows.length - len(history.rows.day) :]
+        shares = np.where(np.isnan(recorded), regular_shares(products)[history.rows.product], recorded)
+        return with_earnings(history, products, policy.economics, shares)
+
     def limited_lately(self) -> Bools:
         return self._limited[max(self._days - _LATELY_DAYS, 0) : self._days].any(axis=0)
 
@@ -116,12 +133,23 @@ class Books:
         if shop.signals and index >= -SIGNAL_DAYS:
             seen = visibility(shop, today, bids, traffic)
             self._visibility.append(len(seen["product"]), day=day, **seen)
-        # Simulations of earlier weeks cannot be fetched afterwards.
-        if shop.signals and index >= -1:
+        # As the mock adapter has them: once a week, and none from before the opening but the latest.
+        if (
+            shop.signals
+            and today.isoweekday() == _WEEK_DAYS
+            and index >= -_WEEK_DAYS
+            and day >= _WEEK_DAYS - 1
+        ):
             points = bid_simulations(shop, today, bids)
             self._simulations.append(len(points["product"]), day=day, **points)
 
-    def _append(self, traffic: Traffic, price: Floats | float, bids: Floats | None = None) -> None:
+    def _append(
+        self,
+        traffic: Traffic,
+        price: Floats | float,
+        bids: Floats | None = None,
+        share: Floats | float = np.nan,
+    ) -> None:
         day, lag = self._days, traffic.order_lag_days
         if bids is not None:
             self._note_platform(traffic, bids)
@@ -136,6 +164,7 @@ class Books:
             day=day,
             product=traffic.product,
             price=price,
+            share=share,
             clicks=traffic.clicks,
             cost=traffic.cost,
         )

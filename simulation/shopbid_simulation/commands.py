@@ -38,8 +38,9 @@ def simulate(
         typer.Option(
             "--market",
             "-m",
-            help="thesis, replay (of your own history; needs -c), tac, or a mock shop: standard, realistic, low-value, "
-            "high-value, no-history, power-law, s-shaped, falling-rate, seasonal, rival, high-rate, yen. "
+            help="thesis, replay (of your own history; needs -c), tac, or a mock shop: standard, "
+            "realistic, low-value, high-value, no-history, power-law, s-shaped, falling-rate, seasonal, "
+            "rival, high-rate, yen. "
             "With automated campaigns: pmax, and variants such as pmax-small and pmax-budget. "
             "Settings follow a colon: standard:products=5000.",
         ),

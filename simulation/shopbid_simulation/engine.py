@@ -10,7 +10,7 @@ from shopbid.contracts.arrays import Floats
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import from_micros, to_micros
 from shopbid.contracts.strategy import Strategy
-from shopbid.planning.earnings import with_earnings
+from shopbid.planning.earnings import profit_shares
 from shopbid.planning.holds.reports import NO_REPORTS
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
@@ -102,7 +102,8 @@ def simulate(
         today = shop.date_of(index)
         if catalog is not (catalog := shop.catalog_on(today)):
             products = build_products(catalog, policy)
-        history = with_earnings(books.history(policy.history_days), products, policy.economics)
+            shares = profit_shares(products.price, products.sale_profit)
+        history = books.earned_history(products, policy)
         inputs = PlanInputs(
             today,
             replace(products, eligible=shop.in_stock(today)),
@@ -122,7 +123,7 @@ def simulate(
         reported = traffic = shop.play(today, bids, truth)
         for fault in faults:
             reported = fault.distort(index, reported)
-        books.record(reported, bids)
+        books.record(reported, bids, shares)
 
         clicks, cost, conversions = truth.at(bids)
         profit = conversions @ truth.sale_profit - cost.sum()

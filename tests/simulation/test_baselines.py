@@ -11,7 +11,7 @@ from shopbid.planning.history import LEARNED_COLUMNS, assemble_history
 from shopbid.planning.holds.vetting import vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.products import build_products
-from shopbid_simulation.baselines import FlatBid, ProfitRule, RoasScript, ToldTheCurves
+from shopbid_simulation.baselines import FlatBid, ProfitRule, RoasScript, ToldTheCurves, ValueRule
 from shopbid_simulation.engine import NO_LIMITS, simulate
 from shopbid_simulation.markets.named import named_market
 
@@ -85,3 +85,8 @@ def test_told_the_curves_and_the_true_rewards_finds_the_best_bids():
 
     result = simulate(shop, ToldTheCurves(shop, TrueRewards()), 2, Policy(limits=NO_LIMITS))
     assert result.profit == pytest.approx(result.best_profit, rel=0.002)
+
+
+def test_the_value_rule_shrinks_toward_the_shops_value_per_click():
+    rows = [(1, 0, 100, 9, 4, 400), (1, 1, 300, 9, 0, 0)]
+    np.testing.assert_allclose(targets(ValueRule(0.8), rows, "aaa"), 0.8 * 0.25 * np.array([2.5, 0.25, 1]))

@@ -68,12 +68,30 @@ def test_the_config_gives_options_and_limits_which_arguments_override(tmp_path):
     assert spend("-s flat:bid=0.4 -c shopbid.yaml --limits max_bid=0.2") == spend("-s flat:bid=0.2")
 
 
-def test_the_fitted_market_states_its_assumptions_and_stores_nothing(tmp_path):
-    live_mock_config(tmp_path, {"products": 2000, "kind": "high-rate"})
-    summary = simulated("-m fitted -c shopbid.yaml --date 2026-03-02 -s old-bids -s pooled --days 2")
-    assert "of your 2,000 products" in summary["assumptions"]
+def test_a_replay_states_its_assumptions_and_stores_nothing(tmp_path):
+    live_mock_config(tmp_path, {"products": 200, "kind": "high-rate"})
+    summary = simulated("-m replay -c shopbid.yaml --date 2026-03-02 -s old-bids -s pooled --days 2")
+    assert "Only the clicks that you really bought" in summary["assumptions"]
+    assert summary["best_profit"]["mean"] is None
     assert all(row["profit"]["mean"] > 0 for row in summary["strategies"])
     assert not (tmp_path / "state").exists()
+
+
+def test_a_replay_of_a_folder_of_reports_has_no_regret_to_print(tmp_path):
+    rows = [f"2026-01-{day:02},{item},30,9,2,80" for day in range(1, 31) for item in "ab"]
+    (tmp_path / "report.csv").write_text(
+        "\n".join(["Day,Item ID,Clicks,Cost,Conversions,Conv. value", *rows])
+    )
+    (tmp_path / "feed.csv").write_text("id,price\na,40\nb,40\n")
+    (tmp_path / "shopbid.yaml").write_text(
+        "{adapter: {name: file, reports: report.csv, catalog: feed.csv}, economics: {margin: 0.3}}"
+    )
+    text = shopbid("simulate -m replay -c shopbid.yaml -s old-bids -s flat --runs 1 --jobs 1 --chart a.png")
+    assert "inferred from those costs" in " ".join(text.split())
+    assert "Behind leader" in text
+    assert "Regret" not in text
+    assert "nan" not in text
+    assert (tmp_path / "a.png").exists()
 
 
 def test_the_help_names_every_kind_of_shop():
@@ -90,7 +108,8 @@ def test_the_help_names_every_kind_of_shop():
         ("simulate -m pmax-smal", "did you mean 'pmax-small'"),
         ("simulate -m pmax -s pooled", "cannot steer"),
         ("simulate -m yen:campaigns=2", "no automated campaigns"),
-        ("simulate -m fitted", "-c FILE"),
+        ("simulate -m replay", "-c FILE"),
+        ("simulate -m fitted", "--market replay -c FILE"),
         ("simulate -m tac -s pooled", "own agents"),
         ("simulate -s pool", "did you mean 'pooled'"),
         ("simulate -s ucb1:variant", "cannot read 'variant'"),
@@ -98,7 +117,7 @@ def test_the_help_names_every_kind_of_shop():
         ("simulate -s oracle:x=1", "x is no setting"),
         ("simulate --limits max_step=0", "max_step should be greater than 0"),
         ("simulate --chart regret.txt", "no chart format"),
-        ("simulate --date 2026-01-01", "--market fitted"),
+        ("simulate --date 2026-01-01", "--market replay"),
         ("demo --strategy pool", "did you mean 'pooled'"),
     ],
 )

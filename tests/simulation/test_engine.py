@@ -16,9 +16,12 @@ def played(shop, strategy, days, policy=None, **options):
     return seen
 
 
-@pytest.mark.parametrize("name", ["pooled", "thesis"])
-def test_the_engine_bids_as_the_daemon_does(tmp_path, name):
-    config_file = live_mock_config(tmp_path, {"products": 200, "history_days": 30}, strategy=name, seed=3)
+@pytest.mark.parametrize(
+    ("name", "kind"), [("pooled", "standard"), ("thesis", "standard"), ("pooled", "realistic")]
+)
+def test_the_engine_bids_as_the_daemon_does(tmp_path, name, kind):
+    options = {"kind": kind, "products": 200, "history_days": 30}
+    config_file = live_mock_config(tmp_path, options, strategy=name, seed=3)
     by_daemon = list(rehearse(config_file, OPENING, 5))
     shop = by_daemon[0].shop
     by_engine = played(shop, build_strategy(PluginChoice(name=name)), 5, config_file.config)

@@ -36,7 +36,11 @@ def stored_market(
     config_file: ConfigFile, options: ReplayOptions, days: int | None, today: date | None
 ) -> Market[Shop]:
     with previewing(config_file) as (store, platform):
-        record = vet(preview_inputs(store, config_file.config, platform, today), config_file.config).record
+        inputs = preview_inputs(store, config_file.config, platform, today)
+        record = vet(inputs, config_file.config).record
+        if inputs.earlier_bids is not None:
+            # Without those that were only guessed from the cost per click.
+            record = replace(record, first_bids=inputs.earlier_bids)
         return replay_market(record, platform.account.currency, options, days)
 
 
