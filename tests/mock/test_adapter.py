@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pandas as pd
 import pytest
 
 from shopbid.contracts.adapter import AdapterContext, PushStatus
+from shopbid.contracts.columns import REPORT_COLUMNS
+from shopbid.contracts.schemas import BID_SIMULATIONS, REPORTS
 from shopbid_adapters.mock.adapter import MockAdapter
 from shopbid_adapters.mock.kinds import ShopOptions
 
@@ -58,6 +61,42 @@ def test_each_change_gets_its_own_outcome(restart):
     outcomes = {batch.status: batch.rows.tolist() for batch in restart().push(day(0), changes, urgent=True)}
     assert outcomes == {PushStatus.APPLIED: [0], PushStatus.DEFERRED: [1], PushStatus.REJECTED: [2]}
     assert restart().live_bids(day(0))["bid_micros"][:2].tolist() == [0, live[1]]
+
+
+def test_signals_add_rows_and_leave_the_traffic_alone(restart):
+    plain, rows = (restart(signals=each).reports(day(-3), day(-1)).rows for each in ("none", "usual"))
+    clicked = REPORTS.checked(rows).query("clicks > 0").reset_index(drop=True)
+    same = [name for name in REPORT_COLUMNS if name != "impressions"]
+    pd.testing.assert_frame_equal(clicked[same], plain[same])
+    assert len(rows) > 2 * len(plain)
+    assert (rows.groupby("date")["click_share"].count() > 0).tolist() == [True, True, False]
+
+
+def test_bid_simulations_come_weekly_once_there_is_a_week_to_simulate(restart):
+    adapter = restart(signals="usual", history_days=0)
+    monday, next_monday, sunday = (
+        BID_SIMULATIONS.checked(adapter.bid_simulations(day(n))) for n in (0, 7, 13)
+    )
+    assert monday.empty
+    assert set(next_monday["date"].dt.date) == {day(6)}
+    pd.testing.assert_frame_equal(next_monday, sunday)
+
+
+def test_spent_budgets_are_reported_by_campaign(restart):
+    adapter = restart(kind="realistic", old_bid_factor=0.25)
+    campaigns = set(adapter.catalog(day(0))["campaign"])
+    multiply_bids(adapter, day(0), 40)
+    reports = adapter.reports(day(-1), day(0))
+    assert set(reports.budget_limited) == {(day(0), campaign) for campaign in campaigns}
+    assert set(reports.rows["campaign"]) == campaigns
+
+
+def test_the_realistic_shop_restates_for_a_month(restart):
+    adapter = restart(kind="realistic")
+    shop = adapter.shop(day(0))
+    shop = replace(shop, usual=replace(shop.usual, base_rate=shop.usual.base_rate + 1))
+    lags = [shop.play(day(n), shop.old_bids).order_lag_days.max() for n in range(20)]
+    assert max(lags) + 1 == adapter.account().restatement_days == 31
 
 
 def test_later_pulls_add_conversions_within_the_restatement_window(restart):

@@ -16,6 +16,12 @@ def make_shop(seed=1, products=400, **options):
     return generate_shop(ShopOptions(products=products, **options), seed, DAY)
 
 
+def without_budgets(shop):
+    if not hasattr(shop, "budgets"):
+        return shop
+    return replace(shop, budgets=replace(shop.budgets, daily=shop.budgets.daily * np.inf))
+
+
 def clicks_at(shop, bids, day=DAY):
     traffic = shop.play(day, bids)
     return np.bincount(traffic.product, traffic.clicks, len(shop))
@@ -31,7 +37,7 @@ def test_the_default_shop_has_the_shape_of_the_thesis_data():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_played_days_average_to_the_truth(kind):
-    shop = make_shop(kind=kind)
+    shop = without_budgets(make_shop(kind=kind))
     shop = replace(shop, usual=replace(shop.usual, demand=np.full(len(shop), 100.0)))
     drawn, expected = np.zeros((2, 4))
     for day in map(shop.date_of, range(25)):
@@ -46,7 +52,7 @@ def test_played_days_average_to_the_truth(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_bid_on_a_fine_grid_beats_the_best_bids(kind):
-    shop = make_shop(kind=kind, products=100)
+    shop = without_budgets(make_shop(kind=kind, products=100))
     truth, best = shop.truth(DAY), shop.best_bids(DAY)
     on_grid = np.max([truth.profit(best * factor) for factor in np.geomspace(0.01, 100, 300)], axis=0)
     assert (truth.profit(best) >= on_grid * (1 - 1e-8)).all()

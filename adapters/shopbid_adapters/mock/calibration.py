@@ -8,12 +8,9 @@ from scipy.special import expit, logit
 from shopbid.contracts.arrays import Floats
 from shopbid_adapters.mock.truth import Truth
 
-# As in Veurink's data.
-_DAILY_CLICKS_PER_PRODUCT = 0.22
 
-
-def with_usual_clicks(truth: Truth, bids: Floats) -> Truth:
-    return replace(truth, demand=truth.demand * _DAILY_CLICKS_PER_PRODUCT / truth.clicks(bids).mean())
+def clicked_at(truth: Truth, bids: Floats, daily_clicks_per_product: float) -> Truth:
+    return replace(truth, demand=truth.demand * daily_clicks_per_product / truth.clicks(bids).mean())
 
 
 def converting_at(truth: Truth, log_odds: Floats, bids: Floats, rate: float) -> Truth:

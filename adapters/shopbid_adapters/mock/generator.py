@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtri
 
 from shopbid.contracts.arrays import Floats
 from shopbid.contracts.money import currency_digits
-from shopbid_adapters.mock.calibration import converting_at, with_usual_clicks
+from shopbid_adapters.mock.calibration import clicked_at, converting_at
 from shopbid_adapters.mock.catalog import Groups, catalog, draw_groups
 from shopbid_adapters.mock.dice import Dice
 from shopbid_adapters.mock.kinds import KINDS, Kind, ShopOptions
@@ -27,9 +27,7 @@ def generate_shop(options: ShopOptions, seed: int, opening: date, kind: Kind | N
     shop: Shop
     if kind.realistic:
         parent = draw_parents(seed, count)
-        shop = realistic_shop(
-            _calm_shop(kind, int(parent[-1]) + 1, seed, opening), parent, kind.conversion_rate
-        )
+        shop = realistic_shop(_calm_shop(kind, int(parent[-1]) + 1, seed, opening), parent, kind)
     else:
         shop = _calm_shop(kind, count, seed, opening)
     return replace(
@@ -94,5 +92,5 @@ def _market(dice: Dice, kind: Kind, groups: Groups, price: Floats, margin: Float
         margin=margin,
     )
     truth = replace(truth, demand=truth.demand / np.sqrt(truth.clicks(old_bids) / truth.demand))
-    truth = with_usual_clicks(truth, old_bids)
+    truth = clicked_at(truth, old_bids, kind.daily_clicks)
     return converting_at(truth, evident + hidden, old_bids, kind.conversion_rate), old_bids

@@ -29,6 +29,8 @@ class Kind:
     margin: float = 0.25
     conversion_rate: float = 0.027
     """Over all clicks, at the merchant's own bids."""
+    daily_clicks: float = 0.22
+    """Per product, at those bids. The default is that of Veurink's data."""
     competition: float = 1.0
     """The going price, as a multiple of what a click on such a product usually earns."""
     curve: Curve = "saturating"
@@ -68,7 +70,9 @@ KINDS = {
     "yen": Kind("prices and bids are whole yen", median_price=7500, currency="JPY"),
     "realistic": Kind(
         "traffic, products, prices and orders vary as real advertisers' do, and budgets run out",
-        dynamics=replace(_LIVELY, burst_spread=0.3),
+        conversion_rate=0.05,
+        daily_clicks=0.12,
+        dynamics=replace(_LIVELY, burst_spread=0.1),
         realistic=True,
         signals="usual",
     ),

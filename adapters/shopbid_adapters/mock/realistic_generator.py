@@ -12,9 +12,10 @@ from scipy.special import logit
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.money import currency_digits
 from shopbid_adapters.mock.budgets import Budgets
-from shopbid_adapters.mock.calibration import converting_at, with_usual_clicks
+from shopbid_adapters.mock.calibration import clicked_at, converting_at
 from shopbid_adapters.mock.catalog import item_ids
 from shopbid_adapters.mock.dice import Dice
+from shopbid_adapters.mock.kinds import Kind
 from shopbid_adapters.mock.realistic_shop import RealisticShop
 from shopbid_adapters.mock.shop import Shop, StockOuts
 from shopbid_adapters.mock.truth import Truth
@@ -25,7 +26,7 @@ _CAMPAIGNS = ("Shopping 1", "Shopping 2", "Shopping 3")
 _BUDGET_OF_SPEND = (1.0, 2.0)
 _LATE_SHARES = (0.11, 0.49)
 _PRICE_LEVEL_RANGE = 6
-_PARENT_POPULARITY_SPREAD, _OWN_POPULARITY_SPREAD = 1.3, 1.0
+_PARENT_POPULARITY_SPREAD, _OWN_POPULARITY_SPREAD = 1.2, 1.0
 _ORDER_OVER_PRICE, _ORDER_SLOPE = 1.48, 0.62
 
 
@@ -37,7 +38,7 @@ def draw_parents(seed: int, count: int) -> Ints:
     return np.cumsum(begins_parent)
 
 
-def realistic_shop(calm: Shop, parent: Ints, conversion_rate: float) -> RealisticShop:
+def realistic_shop(calm: Shop, parent: Ints, kind: Kind) -> RealisticShop:
     dice = Dice([calm.seed, _VARIANT_STREAM], len(parent))
     generator = dice.generator
     # Where things cost more, buyers take longer.
@@ -46,16 +47,15 @@ def realistic_shop(calm: Shop, parent: Ints, conversion_rate: float) -> Realisti
     catalog = _catalog(calm, parent, price_level)
     old_bids = calm.old_bids[parent] * price_level * _ORDER_OVER_PRICE
     usual = _market(dice, calm.usual, parent, catalog["price"].to_numpy(), price_level)
-    usual = _converting(dice, with_usual_clicks(usual, old_bids), old_bids, conversion_rate)
+    usual = _converting(dice, clicked_at(usual, old_bids, kind.daily_clicks), old_bids, kind.conversion_rate)
     usual = _with_baskets(dice, usual, parent, old_bids)
 
-    absences = StockOuts(*(dice.whole(*days)[parent] for days in ((250, 600), (0, 600), (70, 130))))
+    absences = StockOuts(*(dice.whole(*days)[parent] for days in ((300, 700), (0, 700), (70, 130))))
     budgets = Budgets(catalog["campaign"].cat.codes.to_numpy(), np.ones(len(_CAMPAIGNS)))
     spend = np.maximum(budgets.spend(usual, old_bids), budgets.spend(usual, usual.best_bids()))
-    listed = 1 - absences.length / absences.period
     return RealisticShop(
         catalog=catalog,
-        usual=replace(usual, demand=usual.demand / listed),
+        usual=usual,
         old_bids=old_bids,
         opening=calm.opening,
         seed=calm.seed,
@@ -69,7 +69,7 @@ def realistic_shop(calm: Shop, parent: Ints, conversion_rate: float) -> Realisti
         stock_outs=dice.stock_outs(),
         parent=parent,
         absences=absences,
-        traffic_spread=_between(generator, 0.42, 0.95) * np.exp(dice.normal(0.3, parent)),
+        traffic_spread=_between(generator, 0.34, 0.82) * np.exp(dice.normal(0.3, parent)),
         shop_traffic_spread=_between(generator, 0.1, 0.4),
         shop_rate_spread=_between(generator, 0.05, 0.25),
         price_elasticity=_between(generator, 1, 4),
@@ -108,7 +108,7 @@ def _market(dice: Dice, calm: Truth, parent: Ints, price: Floats, price_level: f
 
 def _converting(dice: Dice, truth: Truth, bids: Floats, rate: float) -> Truth:
     """Busy products convert a little less than quiet ones in most shops, and more in some."""
-    by_traffic = dice.generator.normal(-0.04, 0.07) * np.log(truth.demand)
+    by_traffic = dice.generator.normal(-0.02, 0.07) * np.log(truth.demand)
     return converting_at(truth, logit(truth.base_rate) + dice.normal(0.15) + by_traffic, bids, rate)
 
 

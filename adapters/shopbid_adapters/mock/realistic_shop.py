@@ -17,16 +17,17 @@ from shopbid_adapters.mock.truth import Truth
 
 _OWN_TRAFFIC, _PARENT_TRAFFIC, _SHOP_TRAFFIC, _SHOP_RATE, _REPRICING, _SALE, _DISCOUNT = range(300, 307)
 # Each is a set of factors: how many days one lasts, and its part of the variance.
-_OWN_SWINGS = {5: 0.3, 24: 0.35}
+_OWN_SWINGS = {7: 0.25, 24: 0.4}
 _PARENT_SWINGS = {70: 0.35}
 _SHOP_SWINGS = {3: 0.2, 12: 0.3, 50: 0.5}
+_LAUNCH_SURGE, _LAUNCH_DAYS = 8, 10
 _REPRICING_DAYS, _REPRICING_SPREAD = 75, 0.06
 _SALE_DAYS, _SHARE_ON_SALE = 12, 0.08
 _DISCOUNTS_OF_MARGIN = (0.2, 0.7)
 # Of the orders that the next morning's report lacks, the share still missing at each age in days.
 _AGES, _STILL_MISSING = (1, 2, 4, 7, 14, 21, 31), (1, 0.8, 0.6, 0.43, 0.27, 0.13, 0)
 LONGEST_REALISTIC_LAG_DAYS = _AGES[-1] - 1
-_LATE_ORDER_GROWTH = 0.19
+_LATE_ORDER_GROWTH = 0.18
 _WHOLE_SHOP = np.zeros(1, dtype=int)
 
 
@@ -35,7 +36,7 @@ class RealisticShop(Shop):
     parent: Ints
     """Variants of one parent are listed, repriced and discounted together."""
     absences: StockOuts
-    """The months in which a product is not sold."""
+    """The months in which a product is not sold. It comes back as a novelty, with a surge of traffic."""
     traffic_spread: Floats
     """Per product, of the swings in its demand."""
     shop_traffic_spread: float
@@ -83,10 +84,11 @@ class RealisticShop(Shop):
                 (_SHOP_RATE, self.shop_rate_spread),
             )
         )
+        novelty = 1 + _LAUNCH_SURGE * np.exp(-np.abs(self.absences.days_back(day)) / _LAUNCH_DAYS)
         dearness = price / self.catalog["price"].to_numpy()
         return replace(
             calm,
-            demand=calm.demand * traffic * lognormal(swing, self.traffic_spread) / dearness,
+            demand=calm.demand * traffic * novelty * lognormal(swing, self.traffic_spread) / dearness,
             base_rate=np.minimum(calm.base_rate * rate * dearness**-self.price_elasticity, 1),
             order_value=calm.order_value * dearness,
             # A discount comes wholly out of the profit.

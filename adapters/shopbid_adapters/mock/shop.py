@@ -53,7 +53,11 @@ class StockOuts:
     length: Ints
 
     def available(self, day: date) -> Bools:
-        return (day.toordinal() + self.phase) % self.period >= self.length
+        return self.days_back(day) >= 0
+
+    def days_back(self, day: date) -> Ints:
+        """Since each product returned; negative while it is out."""
+        return (day.toordinal() + self.phase) % self.period - self.length
 
 
 @dataclass(frozen=True, eq=False)
