@@ -58,7 +58,7 @@ class Row:
     def _best_share(self, weights):
         """Profit has one peak, so a climb from a fair guess finds it."""
         second = 0.75 if self._second_price_share is None else self._second_price_share
-        share = round(0.55 + 0.4 * second, 2)
+        share = round(SHARE_STEP * round((0.5 + 0.3 * second) / SHARE_STEP), 2)
         while True:
             near = [round(share + step, 2) for step in (0, -SHARE_STEP, SHARE_STEP) if share + step > 0.01]
             best = max(near, key=lambda each: weights @ self.played("value-rule", share=each).sum(axis=1))

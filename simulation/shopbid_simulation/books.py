@@ -20,7 +20,9 @@ from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_adapters.mock.signals import bid_simulations, visibility
 
 _MOST_PRODUCT_DAYS = 200_000_000
-_LATELY_DAYS, _WEEK_DAYS = 2, 7
+_WEEK_DAYS = 7
+# As in the daemon.
+_LATELY_DAYS, _LAG_LEARNED_FROM_DAYS = 2, 180
 
 
 class Books:
@@ -175,11 +177,14 @@ class Books:
         """Learned as the daemon learns it, from how the days were restated in each morning's pull."""
         if not self._shop.dynamics.late_share:
             return (1.0,)
-        day, opening = np.arange(self._days), self._shop.history_days
+        day, opening = (
+            np.arange(max(self._days - _LAG_LEARNED_FROM_DAYS, 0), self._days),
+            self._shop.history_days,
+        )
         first_age = np.maximum(opening - day, 1)[:, None]
         ages = first_age + self._pulled_ages - 1
         pulled = (day[:, None] + ages <= self._days) & (ages <= np.maximum(first_age, self._pulled_ages[-1]))
-        day, ages = np.nonzero(pulled)[0], ages[pulled]
+        day, ages = day[np.nonzero(pulled)[0]], ages[pulled]
         totals = self._totals_by_age[day, np.minimum(ages, self._pulled_ages[-1]) - 1]
         return learn_lag_curve(
             day,

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from shopbid.config.models import Limits, PluginChoice, Policy
+from shopbid.cycle.preview import read_record
 from shopbid.errors import InputError
 from shopbid.plugins import build_strategy
 from shopbid_simulation.baselines import FlatBid, OldBids, Oracle
@@ -27,6 +28,13 @@ def test_the_engine_bids_as_the_daemon_does(tmp_path, name, kind):
     by_engine = played(shop, build_strategy(PluginChoice(name=name)), 5, config_file.config)
     assert (by_engine[-1].bids != shop.old_bids).mean() > 0.5
     np.testing.assert_array_equal([day.bids for day in by_engine], [day.bids for day in by_daemon])
+
+    stored, played_last = read_record(config_file.path, shop.date_of(4))[0], by_engine[-1].plan.record
+    for part in ("visibility", "simulations") if shop.signals else ():
+        for column, values in vars(getattr(played_last.history, part)).items():
+            np.testing.assert_allclose(
+                getattr(getattr(stored.history, part), column), values, 1e-5, err_msg=column
+            )
 
 
 def test_limits_apply_unless_lifted():

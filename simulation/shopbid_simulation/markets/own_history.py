@@ -78,10 +78,11 @@ def replay_market(
 
     shop = partial(replay_shop, replace(log, currency=currency), real=real, **options.model_dump())
     first, last = (history.date_of(calendar[index]) for index in (bid_on.start, -1))
+    left_out = np.flatnonzero(history.covered)[-1] + 1 - len(calendar)
     assumptions = (
         f"your own clicks and orders on {len(bid_on)} days from {first} to {last}, after {bid_on.start} days to "
         f"learn from, for {priced.sum():,} of your {len(products):,} products. Left out are "
-        f"{history.days - len(calendar)} days that are unreported, distrusted or still waiting for orders. "
+        f"{left_out} days that are unreported, distrusted or still waiting for orders. "
         + _auction_assumptions(shop(0), real)
     )
     return Market("replay", assumptions, shop, len(bid_on))
@@ -100,7 +101,9 @@ def _days_to_bid_on(usable_days: int, days: int | None) -> range:
     most = usable_days - _FEWEST_PAST_DAYS
     if most < (days or 1):
         remedy = (
-            f"give --days {most} or fewer" if most > 0 else "supply a longer history, or simulate a mock shop"
+            f"give --days {most} or fewer"
+            if most > 0
+            else "supply a longer history, or give --date if the reports are old"
         )
         raise InputError(
             f"the history has {usable_days} sound days whose orders have arrived, and a replay first learns from "
