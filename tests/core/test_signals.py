@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from structlog.testing import capture_logs
 
-from shopbid import recommend
+from shopbid import read_record, recommend, recommend_targets
+from shopbid.api import targets
 from shopbid.contracts.signals import CENSORED_SHARE
-from tests.core.scripted import ITEMS, day, steady_reports
+from tests.core.scripted import ITEMS, ScriptedAdapter, day, steady_reports
 
 CATALOG = pd.DataFrame({"item_id": ITEMS, "price": 50.0})
 CONFIG = {"economics": {"margin": 0.25}, "strategy": "scripted"}
@@ -19,11 +23,11 @@ def recommended(stage, reports, catalog=CATALOG, config=None, **frames):
 
 def cycled(stage, reports, offset=0):
     stage.reports, stage.first_report = reports, reports["date"].min().date()
-    assert stage.run(offset).status == "live"
+    assert stage.run(offset).status == "done"
     return stage.records[-1].history
 
 
-both_ways = pytest.mark.parametrize("history_of", [recommended])
+both_ways = pytest.mark.parametrize("history_of", [recommended, cycled])
 
 
 def rows(*figures):
@@ -136,3 +140,98 @@ def test_recommend_takes_the_configured_lag(stage, curve):
 def test_a_wrong_lag_names_its_remedy(stage, curve, message):
     with pytest.raises(ValueError, match=f"account.conversion_lag.*{message}"):
         recommended(stage, pd.DataFrame(), config={"account": {"conversion_lag": curve}})
+
+
+def test_the_configured_lag_goes_before_the_adapters_and_serves_targets(stage, monkeypatch):
+    account = {"conversion_lag": [0.5, 0.8]}
+    stage.account = replace(stage.account, lag_curve=(0.1, 0.2, 0.3))
+    stage.configure(account=account)
+    assert_allclose(read_record(stage.path, day(0))[0].history.maturity[-3:], [1, 0.8, 0.5])
+
+    plan = targets.make_steering_plan
+    monkeypatch.setattr(
+        targets,
+        "make_steering_plan",
+        lambda inputs, *rest: stage.records.append(inputs.items) or plan(inputs, *rest),
+    )
+    recommend_targets(
+        steady_reports(day(-3), day(-1)).assign(campaign="A"),
+        CATALOG.assign(campaign="A"),
+        pd.DataFrame({"date": [day(-3)], "campaign": "A", "target_roas": 4}),
+        today=day(0),
+        config={"economics": {"margin": 0.25}, "account": account},
+    )
+    assert_allclose(stage.records[-1].history.maturity, [1, 0.8, 0.5])
+
+
+@pytest.fixture
+def simulate(stage, monkeypatch):
+    """Takes a function from the day to the adapter's simulations."""
+
+    def install(simulations):
+        methods = {"bid_simulations": lambda _, today: simulations(today)}
+        monkeypatch.setattr(
+            "tests.core.scripted.ScriptedAdapter", type("Simulating", (ScriptedAdapter,), methods)
+        )
+
+    return install
+
+
+def test_signals_are_stored_previewed_and_counted(stage, simulate, cli):
+    stage.reports["click_share"] = np.where(stage.reports["date"] < pd.Timestamp(day(-15)), NAN, 0.4)
+    simulate(lambda _: pd.concat([points(-1), points(-1, "17"), points(-1, "gone"), points(0), points(-40)]))
+    stage.run(0)
+    simulate(lambda _: pd.concat([points(0), points(-1, "17", clicks=(11, 31))]))
+    folder = stage.folder / "state" / "bid-simulations"
+    previewed = read_record(stage.path, day(1))[0].history
+    assert [path.stem for path in folder.iterdir()] == [str(day(-1))]
+    stage.run(1)
+    assert stage.pulls[-1][0] > day(-10)
+    for history in (previewed, stage.records[-1].history):
+        assert_allclose(history.visibility.click_share[:, 1], [NAN] * 5 + [0.4] * 16)
+        assert (history.visibility.impressions == 400).all()
+        assert history.simulations.day.tolist() == [19, 19, 20, 20, 19, 19]
+        assert history.simulations.clicks.tolist() == [10, 30, 10, 30, 11, 31]
+    said = " ".join(cli("check", "--date", day(1))[1].split())
+    assert "impressions for 3, impression share for none, click share for 3, bid simulations for 2." in said
+
+    simulate(lambda _: pd.concat([points(ago) for ago in range(1, 28)]))
+    stage.run(28)
+    assert sorted(path.stem for path in folder.iterdir()) == [str(day(each)) for each in range(28)]
+
+
+def test_signals_follow_a_product_to_its_new_placement(stage, simulate):
+    reports = steady_reports(day(-20), day(5)).assign(impression_share=0.3, placement="old")
+    reports.loc[reports["date"] >= pd.Timestamp(day(0)), ["impression_share", "placement"]] = 0.6, "new"
+    for offset, placement in ((0, "old"), (1, "new")):
+        stage.catalog = CATALOG.assign(placement=placement)
+        stage.bids = {(item, placement): 0.3 for item in ITEMS}
+        simulate(lambda _, given=points(offset - 1, placement=placement): given)  # noqa: B008
+        history = cycled(stage, reports, offset)
+    assert_allclose(history.visibility.impression_share[:, 0], [0.3] * 20 + [0.6])
+    assert (history.simulations.product.tolist(), history.simulations.day.tolist()) == (
+        [0] * 4,
+        [19, 19, 20, 20],
+    )
+
+
+@pytest.mark.parametrize(
+    "simulations", [lambda _: 1 / 0, lambda _: None, lambda _: points(-1, clicks=["many", "more"])]
+)
+def test_a_broken_signal_is_logged_once_and_left_out(stage, simulate, simulations):
+    simulate(simulations)
+    reports = stage.reports.assign(click_share="< 10%", search_impression_share=0.5)
+    with capture_logs() as logs:
+        history = cycled(stage, reports)
+    assert [log["signal"] for log in logs if "signal" in log] == ["click_share", "bid_simulations"]
+    assert (history.visibility.impressions == 400).all()
+    assert np.isnan(history.visibility.click_share).all()
+    assert not len(history.simulations.bid)
+
+
+def test_a_damaged_file_of_simulations_costs_only_its_day(stage, simulate):
+    simulate(lambda _: pd.concat([points(-2), points(-1)]))
+    stage.run(0)
+    simulate(lambda _: pd.DataFrame())
+    (stage.folder / "state" / "bid-simulations" / f"{day(-1)}.parquet").write_bytes(b"damaged")
+    assert cycled(stage, stage.reports, 1).simulations.day.tolist() == [18, 18]

@@ -40,7 +40,7 @@ def test_a_stream_cut_midway_is_read_again_from_its_start(fake, shop, run_day):
     fake.after_batch = lambda query: query.resource == "shopping_performance_view" and cut()
     run = run_day()
     assert run.status == Status.DONE
-    assert [query.resource for query in fake.queries].count("shopping_performance_view") == 2
+    assert sum("metrics.clicks" in query.fields for query in fake.queries) == 2
     assert run.account.last_day.clicks == sum(
         row[4] for row in fake.account.traffic[run.account.newest_report]
     )

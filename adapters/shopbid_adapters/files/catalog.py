@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from shopbid.contracts.arrays import Bools
 from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CATEGORY_COLUMNS, PRODUCT_TYPE_COLUMNS
@@ -19,11 +20,11 @@ from shopbid_adapters.files.options import FileOptions
 from shopbid_adapters.files.shops import shopify_variants, woocommerce_products
 from shopbid_adapters.tables.containers import read_contents
 from shopbid_adapters.tables.headers import Layout, fold
-from shopbid_adapters.tables.ids import TOTAL_LABEL, read_ids
+from shopbid_adapters.tables.ids import ROUNDED_ID, TOTAL_LABEL, read_ids
 from shopbid_adapters.tables.margin_sheet import as_shares
-from shopbid_adapters.tables.numbers import Quantity, read_numbers
+from shopbid_adapters.tables.numbers import UNKNOWN, Quantity, read_numbers
 from shopbid_adapters.tables.reading import parse_table
-from shopbid_adapters.tables.table import Column, Table
+from shopbid_adapters.tables.table import Column, Table, whole_matches
 
 _MONEY = ("price", "regular_price", "sale_price", "cost_of_goods")
 _IN_STOCK = """in stock | available | limited availability | preorder | backorder | build to order
@@ -37,6 +38,9 @@ _KEYWORDS = [
     "|".join("[ _]?".join(word.split()) for word in words.split("|"))
     for words in (f"{_IN_STOCK}|{_OUT_OF_STOCK}", f"{_YES}|{_NO}")
 ]
+_PARENT_FIELDS = ("item_group_id", "handle", "parent")
+# A word for none would make variants of unrelated products, and so would an id that a spreadsheet has rounded.
+_NO_PARENT = rf"0|{UNKNOWN}|{ROUNDED_ID}"
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -187,6 +191,11 @@ def _attributes(table: Table) -> dict[str, pd.Series]:
         # An unescaped comma starts a second product type, and only the first counts for bidding.
         first = table["product_type"].cells.str.replace(r"(?s)([^\\]),.*", r"\1", regex=True)
         attributes |= _levels(table["product_type"], first.str.replace("\\,", ","), PRODUCT_TYPE_COLUMNS)
+    if parent := next((field for field in _PARENT_FIELDS if field in table), None):
+        names = table[parent].cells
+        attributes["item_group_id"] = table[parent].spread(
+            names.mask(whole_matches(pa.array(names), _NO_PARENT), "")
+        )
     return attributes | {name: table.texts(name) for name in ("title", *ATTRIBUTE_COLUMNS) if name in table}
 
 

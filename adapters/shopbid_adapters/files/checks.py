@@ -30,7 +30,9 @@ def report_findings(source: Path, shares: Sequence[Share]) -> Iterator[Finding]:
         if share.partial_day is not None and share.partial_day not in covered:
             yield Finding("ok", f"{name} was written on {day_of(share.partial_day)}, so that day is left out")
         if not share.file.facts["has_impressions"]:
-            yield Finding("ok", f"{name} has no impressions, which are recorded as 0; no bid depends on them")
+            yield Finding("ok", f"{name} has no impressions, which are recorded as 0 and count as unknown")
+        for header in share.file.facts["unread_shares"]:
+            yield Finding("ok", f"{header!r} in {name} holds no share like 45% or 0.45, and is left out")
         for later, (_, campaigns) in share.own_campaigns.items():
             yield Finding(
                 "warning",

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopbid.contracts.arrays import Bools, Ints
-from shopbid.contracts.columns import METRIC_COLUMNS
+from shopbid.contracts.columns import METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.errors import InputError
 from shopbid_adapters.files.cache import Parsed
 from shopbid_adapters.tables.containers import unreadable
@@ -147,7 +147,13 @@ def _rows_on(file: Parsed, days: set[int]) -> pa.Table:
 def _traffic_on(file: Parsed, days: set[int], figures: Sequence[str]) -> pd.DataFrame:
     rows = _rows_on(file, days)
     amounts = {name: rows[name].cast(pa.float64()).to_numpy() for name in figures}
-    return rows.drop_columns(METRIC_COLUMNS).to_pandas().assign(**amounts)
+    return row_keys(rows).assign(**amounts)
+
+
+def row_keys(rows: pa.Table) -> pd.DataFrame:
+    return rows.select(
+        [name for name in rows.column_names if name not in METRIC_COLUMNS + SHARE_COLUMNS]
+    ).to_pandas()
 
 
 def _campaign_column(earlier: Parsed, later: Parsed) -> str | None:
@@ -200,17 +206,24 @@ def item_ids(file: Parsed) -> pd.Series:
     return pd.Series(file.load()["item_id"].combine_chunks().dictionary, dtype="str")
 
 
-def joined(parts: Iterator[pa.Table], most_rows: int, keys: Sequence[str]) -> pd.DataFrame:
+def joined(
+    parts: Iterator[pa.Table], most_rows: int, keys: Sequence[str], share_columns: Sequence[str]
+) -> pd.DataFrame:
     """The parts as one frame of reports, holding only one of them in memory at a time."""
-    kinds = {"date": "datetime64[s]", **dict.fromkeys(keys, "int32"), **_METRIC_TYPES}
+    figures = _METRIC_TYPES | dict.fromkeys(share_columns, "float32")
+    kinds = {"date": "datetime64[s]", **dict.fromkeys(keys, "int32"), **figures}
     columns = {name: np.empty(most_rows, kind) for name, kind in kinds.items()}
     spellings: dict[str, list[pa.Array]] = {name: [] for name in keys}
     spans, count = [], 0
     for part in (batch for table in parts for batch in table.to_batches()):
         spans.append(span := slice(count, count := count + len(part)))
         np.multiply(part["day"].to_numpy(), _DAY_SECONDS, out=columns["date"][span].view(np.int64))
-        for name, kind in _METRIC_TYPES.items():
-            columns[name][span] = part[name].dictionary.cast(kind, safe=False).take(part[name].indices)
+        for name, kind in figures.items():
+            columns[name][span] = (
+                part[name].dictionary.cast(kind, safe=False).take(part[name].indices)
+                if name in part.column_names
+                else np.nan
+            )
         for name in keys:
             if name not in part.column_names:
                 columns[name][span] = 0

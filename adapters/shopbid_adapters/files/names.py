@@ -1,6 +1,6 @@
 """The headers that each kind of file may have. Case, accents, spaces and punctuation do not matter."""
 
-from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CUSTOM_LABEL_COLUMNS
+from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CUSTOM_LABEL_COLUMNS, SHARE_COLUMNS
 from shopbid_adapters.tables.headers import Layout
 from shopbid_adapters.tables.margin_sheet import COST_HEADERS, ID_HEADERS, MARGIN_HEADERS
 
@@ -32,6 +32,19 @@ REPORT = Layout(
             | Total conv. value | Revenue | Conv.-Wert | Conversion-Wert | Conv.waarde | Conversiewaarde
             | Valor de conv. | Valor de conversión | Valeur de conv. | Valeur de conversion
             | Valor conv. | Valor da conv. | Valor de conversão | Valor da conversão""",
+        impression_share="""Search impr. share | Search impression share | metrics.search_impression_share
+            | Impr. share | Impression share | ImpressionSharePercent
+            | Anteil an möglichen Impressionen im Suchnetzwerk | Anteil an möglichen Impr. im Suchnetzwerk
+            | Anteil an mögl. Impr. im SN | Anteil an möglichen Impressionen | Anteil an möglichen Impr.
+            | Vertoningspercentage in zoeknetwerk | Vertoningspercentage zoeknetwerk | Zoekvertoningspercentage
+            | Vertoningspercentage | Cuota de impr. de búsqueda | Cuota de impresiones de búsqueda
+            | Porcentaje de impr. de búsqueda | Porcentaje de impresiones de búsqueda
+            | Taux d'impr. sur le Réseau de Recherche | Taux d'impressions sur le Réseau de Recherche
+            | Parc. de impr. da rede de pesquisa | Parcela de impressões da rede de pesquisa""",
+        # Not "Taux de clics" or "Porcentaje de clics", which also mean the click-through rate.
+        click_share="""Click share | Search click share | metrics.search_click_share | ClickSharePercent
+            | Klickanteil | Anteil an möglichen Klicks | Klikaandeel | Cuota de clics | Part de clics
+            | Taux de clics possibles | Parcela de cliques | Parc. de cliques""",
         currency="""Currency code | Currency | customer.currency_code
             | Währungscode | Währung | Valutacode | Valuta | Código de moneda | Moneda
             | Code de la devise | Code devise | Devise | Código da moeda | Moeda""",
@@ -51,7 +64,7 @@ REPORT = Layout(
     ),
     required=("item_id", "clicks", "cost", "conversions", "conversion_value"),
     remedy=f"download the report again with that column, or {_OWN_HEADERS}",
-    incidental=("campaign_type", "bid_strategy"),
+    incidental=("campaign_type", "bid_strategy", *SHARE_COLUMNS),
 )
 
 CAMPAIGN_REPORT = Layout(
@@ -106,12 +119,14 @@ FEED = Layout(
             brand="brand | Marke | Merk | Marca | Marque",
             product_type="product_type | Produkttyp | Tipo de producto | Type de produit | Tipo de produto",
             category="google_product_category",
+            item_group_id="item_group_id | Artikelgruppen-ID",
             placement="placement",
             currency="currency | currency code",
         ),
     },
     required=("item_id", "price"),
     remedy=f"use a Merchant Center feed or a Shopify or WooCommerce export, or {_OWN_HEADERS}",
+    incidental=("item_group_id",),
 )
 
 SHOPIFY = Layout(

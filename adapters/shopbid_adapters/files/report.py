@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from shopbid.contracts.arrays import Floats, Ints
-from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.money import MICROS
 from shopbid.errors import InputError
 from shopbid_adapters.files.cache import Facts
 from shopbid_adapters.files.campaign_settings import named_campaigns
+from shopbid_adapters.files.market_shares import read_share
 from shopbid_adapters.files.names import REPORT
 from shopbid_adapters.files.options import FileOptions
 from shopbid_adapters.tables.containers import HALF_WRITTEN
@@ -72,6 +73,8 @@ def parse_report(path: Path, options: FileOptions, currency: str | None) -> tupl
         table, amounts["cost"], clicks.sum(), numbers.currency, options.cost_in_micros
     )
     keys = {name: _merged(table[name]) for name in _GROUP_COLUMNS if name in table}
+    shares = {name: read_share(table, name) for name in SHARE_COLUMNS if name in table}
+    amounts |= {name: values for name, values in shares.items() if not np.isnan(values).all()}
     metrics = {name: _packed(table[name].codes, values) for name, values in amounts.items()}
     facts = {
         "currency": numbers.currency,
@@ -80,6 +83,10 @@ def parse_report(path: Path, options: FileOptions, currency: str | None) -> tupl
         "days": _covered_days(days, np.bincount(day_place, np.bincount(date_codes)).astype(int), periods),
         "rows": len(table),
         "has_impressions": "impressions" in table,
+        "share_columns": [name for name in shares if name in amounts],
+        "unread_shares": [
+            table.name(name) for name in shares if name not in amounts and table.filled(name).any()
+        ],
         "campaigns": {name: keys[name].dictionary.to_pylist() for name in CAMPAIGN_COLUMNS if name in keys},
         "settings": named_campaigns(table).to_dict("list"),
         "conversions": _total(table["conversions"], amounts["conversions"]),

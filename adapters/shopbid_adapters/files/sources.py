@@ -1,6 +1,6 @@
 """The merchant's files, each read at most once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopbid.contracts.adapter import AdapterContext, Reports
-from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.files import exists
 from shopbid.errors import InputError
 from shopbid_adapters.editor import NO_GROUPS, read_export
@@ -28,6 +28,7 @@ from shopbid_adapters.files.folder import (
     joined,
     one_currency,
     report_paths,
+    row_keys,
     shares,
 )
 from shopbid_adapters.files.options import FileOptions
@@ -200,8 +201,11 @@ class Sources:
         files = self.report_files
         keys += [name for name in CAMPAIGN_COLUMNS if any(name in file.facts["campaigns"] for file in files)]
         used = self._used(span) if self.takes_bids else []
+        signals = [
+            name for name in SHARE_COLUMNS if any(name in each.file.facts["share_columns"] for each in used)
+        ]
         reports = self._joined(
-            used, span, keys, lambda path, rows: self._placed(path, self.campaigns.bid_rows(rows))
+            used, span, keys, lambda path, rows: self._placed(path, self.campaigns.bid_rows(rows)), signals
         )
         return replace(reports, budget_limited=self.campaigns.budget_limited(first, last, steered=False))
 
@@ -224,7 +228,12 @@ class Sources:
         return [share for share in reversed(self.shares) if any(day in span for day in share.days_used)]
 
     def _joined(
-        self, used: list[Share], span: range, keys: list[str], chosen: Callable[[Path, pa.Table], pa.Table]
+        self,
+        used: list[Share],
+        span: range,
+        keys: list[str],
+        chosen: Callable[[Path, pa.Table], pa.Table],
+        share_columns: Sequence[str] = (),
     ) -> Reports:
         if fragile := FragileIds(self.catalog_ids):
             for share in used:
@@ -232,7 +241,7 @@ class Sources:
                     share.file.path, item_ids(share.file), share.file.facts["ids_stored_as_numbers"]
                 )
         parts = (chosen(share.file.path, share.rows(span)) for share in used)
-        rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys)
+        rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys, share_columns)
         covered = sorted({day_of(day) for share in used for day in share.days if day in span})
         # The oldest file comes last, so it speaks for a day that several share.
         read_on = {
@@ -251,8 +260,7 @@ class Sources:
                 )
             return rows
         rows = rows.select([name for name in rows.column_names if name != "placement"])
-        keys = rows.drop_columns(METRIC_COLUMNS).to_pandas()
-        return rows.append_column("placement", pa.array(self.placements.of_rows(path, keys)))
+        return rows.append_column("placement", pa.array(self.placements.of_rows(path, row_keys(rows))))
 
 
 def _span(first: date, last: date) -> range:

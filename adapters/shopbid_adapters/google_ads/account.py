@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 import structlog
 
 from shopbid.contracts.adapter import Account, Finding, PushBatch, PushStatus, Reports
+from shopbid.contracts.signals import optional_signal
 from shopbid.errors import InputError
 from shopbid_adapters.google_ads import checks
 from shopbid_adapters.google_ads.api import EVERYTHING, Api
@@ -33,7 +35,13 @@ from shopbid_adapters.google_ads.options import GoogleAdsOptions
 from shopbid_adapters.google_ads.push import Push
 from shopbid_adapters.google_ads.quota import Allowance
 from shopbid_adapters.google_ads.release import Release
-from shopbid_adapters.google_ads.reports import read_conversion_actions, read_lag_curve, read_reports
+from shopbid_adapters.google_ads.reports import (
+    read_conversion_actions,
+    read_lag_curve,
+    read_reports,
+    recent_days,
+)
+from shopbid_adapters.google_ads.signals import most_clicked, read_bid_simulations, with_shares
 from shopbid_adapters.google_ads.steered.listings import Listing
 from shopbid_adapters.google_ads.steered.side import SteeredSide
 from shopbid_adapters.google_ads.tree import Tree, read_trees
@@ -44,6 +52,8 @@ log = structlog.get_logger()
 _USUAL_WINDOW_DAYS = 30
 # Besides one for each campaign's products. A cycle usually makes 13.
 _QUERIES_PER_CYCLE = 14
+# Shares and bid simulations, for which an emergency need not leave room.
+_SIGNAL_QUERIES = 2
 # At most, however many campaigns are steered.
 _STEERED_QUERIES_PER_CYCLE = 11
 # A target and a notice or two, besides the reads before each request.
@@ -57,6 +67,7 @@ class AccountView:
     def __init__(self, api: Api, options: GoogleAdsOptions, folder: Path) -> None:
         self._api, self._options, self._folder = api, options, folder
         self._products: pd.DataFrame | None = None
+        self._clicked: pd.DataFrame | None = None
 
     @cached_property
     def _customer(self) -> pd.Series:
@@ -97,7 +108,7 @@ class AccountView:
     @cached_property
     def _steered(self) -> SteeredSide:
         # Bids are pushed first, and would leave nothing for the few changes that may be worth more.
-        allowance = Allowance(self._api.quota_log, self._cycle_queries)
+        allowance = Allowance(self._api.quota_log, self._cycle_queries + _SIGNAL_QUERIES)
         zone = self._customer["zone"]
         return SteeredSide(self._api, self._options, self._sides, self._rates, zone, allowance)
 
@@ -138,7 +149,9 @@ class AccountView:
         ids = [campaign.id for campaign in (listed if self._sides.bidding else self._sides.reported)]
         today = datetime.now(ZoneInfo(zone)).date()
         lag_curve = read_lag_curve(self._api, ids, today, window_days) if ids else None
-        room = (self._allowance(urgent=False).soon() - self._cycle_queries) * (1 - _PUSH_OVERHEAD)
+        room = (self._allowance(urgent=False).soon() - self._cycle_queries - _SIGNAL_QUERIES) * (
+            1 - _PUSH_OVERHEAD
+        )
         return Account(
             identity=f"google-ads:{self._api.customer_id}",
             currency=currency,
@@ -162,7 +175,17 @@ class AccountView:
 
     def reports(self, first: date, last: date) -> Reports:
         offer_count = sum(len(offers.table) for offers in self._offers.values())
-        return read_reports(self._api, self._scope, first, last, offer_count, by_ad_group=True)
+        reports = read_reports(self._api, self._scope, first, last, offer_count, by_ad_group=True)
+        self._clicked = most_clicked(reports.rows, last)
+        with optional_signal("shares"):
+            return replace(reports, rows=with_shares(self._api, reports.rows, self._clicked, first, last))
+        return reports
+
+    def bid_simulations(self, today: date) -> pd.DataFrame:
+        if self._clicked is None:
+            self.reports(*recent_days(today))
+        assert self._clicked is not None
+        return read_bid_simulations(self._api, self.products(today), self._clicked, self._trees)
 
     def push(self, today: date, changes: pd.DataFrame, urgent: bool) -> Iterator[PushBatch]:
         push = Push(

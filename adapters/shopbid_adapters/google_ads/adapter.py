@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shopbid.contracts.adapter import Account, AdapterContext, Finding, PushBatch, PushStatus, Reports
 from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CAMPAIGN_COLUMNS, KEY_COLUMNS
@@ -32,6 +34,7 @@ _CATALOG_COLUMNS = [
 ]
 _LIVE_BID_COLUMNS = [*KEY_COLUMNS, "bid_micros", "own", "blocked"]
 _REFUSALS_SHOWN = 3
+_SHOPIFY_VARIANT = r"(?i)^shopify_[a-z]{2}_(?P<product>[0-9]+)_[0-9]+$"
 
 
 class GoogleAdsAdapter:
@@ -47,10 +50,13 @@ class GoogleAdsAdapter:
         return self.view.facts()
 
     def catalog(self, today: date) -> pd.DataFrame:
-        return self.view.products(today)[_CATALOG_COLUMNS]
+        return _with_parents(self.view.products(today)[_CATALOG_COLUMNS])
 
     def reports(self, first: date, last: date) -> Reports:
         return self.view.reports(first, last)
+
+    def bid_simulations(self, today: date) -> pd.DataFrame:
+        return self.view.bid_simulations(today)
 
     def live_bids(self, today: date) -> pd.DataFrame:
         by_placement = {str(group_id): factor for group_id, factor in self.view.modifiers.largest.items()}
@@ -76,7 +82,7 @@ class GoogleAdsAdapter:
         return list(self.view.findings(today, lambda: self._tiers.findings() if self._tiers else ()))
 
     def items(self, today: date) -> pd.DataFrame:
-        return self._steered.items()
+        return _with_parents(self._steered.items())
 
     def item_reports(self, first: date, last: date) -> Reports:
         return self._steered.reports(first, last)
@@ -149,3 +155,12 @@ class GoogleAdsAdapter:
             may_create=not self._context.read_only,
         )
         return Api(self._options, quota_log)
+
+
+def _with_parents(products: pd.DataFrame) -> pd.DataFrame:
+    """Google Ads does not tell an item's group, but the ids that Shopify's channel makes hold it."""
+    codes, ids = pd.factorize(products["item_id"])
+    parents = pc.extract_regex(pa.array(ids.astype("str"), pa.large_string()), _SHOPIFY_VARIANT)
+    if parents.null_count == len(parents):
+        return products
+    return products.assign(item_group_id=pd.array(pc.struct_field(parents, "product").take(codes), "str"))

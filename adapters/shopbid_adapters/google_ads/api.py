@@ -127,5 +127,5 @@ def retrying[Result](work: Callable[[], Result]) -> Result:
     return result
 
 
-def one_of(field: str, ids: Iterable[int]) -> str:
+def one_of(field: str, ids: Iterable[int | str]) -> str:
     return f"{field} IN ({', '.join(map(str, ids))})"

@@ -70,6 +70,7 @@ def _frame(offers: Offers, groups: Sequence[AdGroup], matched: Sequence[Matches]
         campaign_id=pd.Categorical([str(group.campaign.id) for group in groups]).take(group_of_row),
         eligible=frame["eligible"] & np.array([group.running for group in groups], dtype=bool)[group_of_row],
         bid_micros=joined("bid_micros", int),
+        node=joined("node", np.int32),
         own=joined("own", bool),
         blocked=joined("blocked", object),
     )

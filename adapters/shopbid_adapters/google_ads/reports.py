@@ -13,11 +13,13 @@ from shopbid_adapters.google_ads.campaigns import Campaign
 
 RECENT_DAYS = 30
 
-_REPORT_FIELDS = {
+KEY_FIELDS = {
     "date": "segments.date",
     "campaign_id": "campaign.id",
     "placement": "ad_group.id",
     "item_id": "segments.product_item_id",
+}
+_REPORT_FIELDS = KEY_FIELDS | {
     "impressions": "metrics.impressions",
     "clicks": "metrics.clicks",
     "cost": "metrics.cost_micros",
@@ -65,17 +67,21 @@ def read_reports(
         {name: field for name, field in _REPORT_FIELDS.items() if by_ad_group or name != "placement"},
         *(f"{scope} AND {between(period[0], period[-1])}" for period in periods),
     )
+    rows = with_report_keys(rows).assign(cost=rows["cost"] / MICROS)
+    return Reports(rows, days, read_budget_limited(api, campaigns, first, last))
+
+
+def with_report_keys(rows: pd.DataFrame) -> pd.DataFrame:
+    """With dates for Google's text, and text for its ids."""
     dates = rows["date"].cat
-    rows = rows.assign(
+    return rows.assign(
         date=pd.to_datetime(dates.categories).to_numpy()[dates.codes],
-        cost=rows["cost"] / MICROS,
         **{
             name: rows[name].astype("category").cat.rename_categories(str)
             for name in ("campaign_id", "placement")
             if name in rows
         },
     )
-    return Reports(rows, days, read_budget_limited(api, campaigns, first, last))
 
 
 def read_budget_limited(

@@ -11,6 +11,7 @@ from shopbid.errors import InputError
 from shopbid_adapters.tables.table import Column, Table, whole_matches
 
 TOTAL_LABEL = r"(?:(?:grand|overall|deleted items) )?(?:totals?|totaal|gesamt|gesamtsumme|summe|sum)"
+ROUNDED_ID = r"[0-9](?:[.,][0-9]+)?e\+[0-9]+|[0-9][.,][0-9]+e[12][0-9]"
 
 _REMEDY = "download the file again and leave it unopened, or import the id column as text"
 
@@ -19,7 +20,7 @@ def read_ids(table: Table, field: str = "item_id") -> Column:
     """The column without the marks that keep a cell text: `'0017`, `="0017"`, `[0017]` and `'=abc`."""
     column = table[field]
     cells = column.cells
-    damaged = whole_matches(pa.array(cells), r"[0-9](?:[.,][0-9]+)?e\+[0-9]+|[0-9][.,][0-9]+e[12][0-9]")
+    damaged = whole_matches(pa.array(cells), ROUNDED_ID)
     if column.has_typed_cells:
         damaged = damaged | (column.typed & ~cells.str.fullmatch(r"[0-9]*").to_numpy())
     table.refuse_cells(field, damaged, f"so a spreadsheet turned the ids into numbers; {_REMEDY}")

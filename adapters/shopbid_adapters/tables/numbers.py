@@ -21,7 +21,7 @@ Quantity = Literal["count", "amount", "money", "share"]
 
 _MARKS: tuple[Mark, Mark] = (".", ",")
 _LARGEST = 1e15
-_UNKNOWN = r"|#?n/?a|nan|null|none|unknown"
+UNKNOWN = r"|#?n/?a|nan|null|none|unknown"
 _WITH_UNIT = (
     r"^(?P<before>[^\d\s.,+-]*\.?\s|[^\d\s.,+-]*)\s*(?P<number>[+-]?[\d.,](?:.*\d)?)\s*(?P<after>\D*)$"
 )
@@ -79,7 +79,7 @@ class _NumberColumn:
         self.table, self.field, self.quantity = table, field, quantity
         column = table[field]
         self.texts = pa.chunked_array(column.cells).combine_chunks()
-        self.blank = whole_matches(self.texts, _UNKNOWN if lenient else "")
+        self.blank = whole_matches(self.texts, UNKNOWN if lenient else "")
         self.units = np.full(len(self.texts), "", dtype=object)
         if (unusual := ~(self.blank | whole_matches(self.texts, "[0-9.,]+"))).any():
             self._set_units_apart(unusual)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -40,10 +41,10 @@ def _read_parquet(path: Path, data: bytes, layouts: Sequence[Layout]) -> Table:
         if count > MAX_PARQUET_ROWS:
             raise InputError(f"{path} has more than the limit of {MAX_PARQUET_ROWS:,} rows; split it")
         header = choose_header(path, (layout.match(names) for layout in layouts))
-        columns = {
-            field: _parquet_column(file.read([names[position]], use_threads=False).column(0))
-            for field, position in header.positions.items()
-        }
+        columns = {}
+        for field, position in header.positions.items():
+            with suppress(pa.ArrowException) if field in header.layout.incidental else nullcontext():
+                columns[field] = _parquet_column(file.read([names[position]], use_threads=False).column(0))
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{path} cannot be read as Parquet ({str(error)[:100]}); perhaps {HALF_WRITTEN}"

@@ -42,7 +42,9 @@ def refuse_shifted(
     if doubted.any() and ends_empty.any():
         raise refusal(int(doubted.argmax()), "though the file does not leave out empty cells at a row's end")
 
-    fields = {place: field for field, place in header.positions.items()}
+    fields = {
+        place: field for field, place in header.positions.items() if field not in header.layout.incidental
+    }
     trims = bool(doubted.sum() > 1)
     for place in reversed(range(len(columns) - 1)):
         seen = forms[place + 1, is_data & (widths > place + 1)]

@@ -60,7 +60,8 @@ class Reports:
     rows: pd.DataFrame
     """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed.
 
-    Optional too are the `SHARE_COLUMNS`, from 0 to 1, with NaN where the platform gives none.
+    Optional too are the `SHARE_COLUMNS`, from 0 to 1, with NaN where the platform gives none. Those of
+    repeats are combined by the totals that they imply.
     """
     covered: Collection[date]
     """The days on which a product without a row had no traffic. Other days are unknown."""

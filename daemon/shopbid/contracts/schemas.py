@@ -1,6 +1,7 @@
 """The columns of each frame that an adapter returns. The core refuses a frame that does not fit."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -18,6 +19,7 @@ from shopbid.contracts.columns import (
     SHARE_COLUMNS,
     TEXT_COLUMNS,
 )
+from shopbid.contracts.signals import optional_signal
 from shopbid.contracts.spelling import suggest
 from shopbid.errors import PlatformError
 
@@ -32,12 +34,14 @@ class Schema:
     required: tuple[str, ...]
     takes_others: bool = False
     """Whether other columns are dropped. One that looks like a misspelling is refused all the same."""
+    signals: tuple[str, ...] = ()
+    """The columns that are no reason to refuse a frame: a bad one is left out, and so is a misspelt one."""
 
     def checked(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not isinstance(frame, pd.DataFrame) or not frame.columns.is_unique:
             raise self._refusal("no data frame with distinct column names")
         absent = [name for name in self.columns if name not in frame]
-        unnumbered = [name for name in absent if not name[-1].isdigit()]
+        unnumbered = [name for name in absent if not name[-1].isdigit() and name not in self.signals]
         for name in (str(name) for name in frame if name not in self.columns):
             if not self.takes_others or get_close_matches(name.lower(), unnumbered, cutoff=0.8):
                 raise self._refusal(f"an unknown column {name!r} ({suggest(name, self.columns)})")
@@ -45,10 +49,11 @@ class Schema:
             raise self._refusal(f"no column {missing[0]!r}")
         columns, frame = {}, frame.reset_index(drop=True)
         for name in (name for name in frame if name in self.columns):
-            try:
-                columns[name] = self.columns[name](frame[name])
-            except (TypeError, ValueError) as error:
-                raise self._refusal(f"a bad {name!r}: {error}") from None
+            with optional_signal(name) if name in self.signals else nullcontext():
+                try:
+                    columns[name] = self.columns[name](frame[name])
+                except (TypeError, ValueError) as error:
+                    raise self._refusal(f"a bad {name!r}: {error}") from None
         return pd.DataFrame(columns, copy=False)
 
     def _refusal(self, fault: str) -> PlatformError:
@@ -116,6 +121,7 @@ CATALOG = Schema(
     | dict.fromkeys(("in_stock", "eligible"), _flag),
     required=("item_id", "price"),
     takes_others=True,
+    signals=("item_group_id",),
 )
 REPORTS = Schema(
     "reports",
@@ -125,6 +131,7 @@ REPORTS = Schema(
     | {"date": lambda column: _refuse(_day(column), column.isna(), "a date")},
     required=REPORT_COLUMNS,
     takes_others=True,
+    signals=SHARE_COLUMNS,
 )
 BID_SIMULATIONS = Schema(
     "bid_simulations",
@@ -132,6 +139,7 @@ BID_SIMULATIONS = Schema(
     | dict.fromkeys(("bid", "clicks", "cost"), _finite)
     | {"date": REPORTS.columns["date"]},
     required=("item_id", "date", "bid", "clicks", "cost"),
+    takes_others=True,
 )
 LIVE_BIDS = Schema(
     "live_bids",

@@ -1,11 +1,14 @@
 """What the platform tells about the curves, beyond the clicks. Any of it may be missing, noisy or wrong."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
+import structlog
 
 from shopbid.contracts.arrays import Floats, Ints, ReadOnlyArrays
 
@@ -14,6 +17,15 @@ SIGNAL_PRODUCTS = 20_000
 SIMULATION_DAYS = 28
 CENSORED_SHARE = 0.0999
 """What Google reports for any share under 10%."""
+
+
+@contextmanager
+def optional_signal(name: str) -> Iterator[None]:
+    """Whatever goes wrong inside is logged and ends the block, so that the plan goes on without that signal."""
+    try:
+        yield
+    except Exception as error:
+        structlog.get_logger().warning("signal_left_out", signal=name, error=str(error))
 
 
 @runtime_checkable

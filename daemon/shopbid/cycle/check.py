@@ -44,6 +44,7 @@ def check_account(
         yield Finding("error", f"{fault}.")
     if look.has_bid_side:
         yield from _side(look.inputs, steered=False)
+        yield _signals(look.inputs.history)
     if look.steered:
         yield from _side(look.steered.inputs.items, steered=True)
     plan = plan_account(config_file, look, advise_tiers=True)
@@ -84,6 +85,18 @@ def _side(inputs: PlanInputs, *, steered: bool) -> Iterator[Finding]:
             f"{1 - unmatched_share(inputs):.1%} of the last week's spend matches a product.",
         )
         yield from _month(history, products)
+
+
+def _signals(history: History) -> Finding:
+    seen = history.visibility
+    counts = {
+        "impressions": (seen.impressions > 0).any(axis=0).sum(),
+        "impression share": (seen.impression_share > 0).any(axis=0).sum(),
+        "click share": (seen.click_share > 0).any(axis=0).sum(),
+        "bid simulations": len(np.unique(history.simulations.product)),
+    }
+    listed = ", ".join(f"{name} for {f'{count:,}' if count else 'none'}" for name, count in counts.items())
+    return Finding("ok", f"Optional signals, among the products with recent clicks: {listed}.")
 
 
 def _steering(config: Config, plan: AccountPlan) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from shopbid.contracts.adapter import Account, Publishes
 from shopbid.contracts.keys import campaign_hashes
+from shopbid.contracts.signals import optional_signal
 from shopbid.cycle.connect import Platform
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.cycle.reconcile_levers import LeverState
@@ -66,6 +67,8 @@ def commit_reconciled(store: Store, reconciled: Reconciled) -> None:
     store.campaigns.memberships.note(today, reconciled.numbers, {"campaign": campaign_hashes(products.table)})
     if reconciled.campaigns is not None:
         store.campaigns.save(today, reconciled.campaigns)
+    with optional_signal("bid_simulations"):
+        store.bid_simulations.save(reconciled.bid_simulations)
 
 
 def commit_steered(store: Store, reconciled: ReconciledSteered) -> None:

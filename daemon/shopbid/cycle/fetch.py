@@ -1,6 +1,6 @@
 """Ask the adapter for the bid side, and check it against the schemas."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from hashlib import sha256
 
@@ -9,7 +9,8 @@ import pandas as pd
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import ListsCampaigns, Reports
 from shopbid.contracts.keys import as_text
-from shopbid.contracts.schemas import CAMPAIGNS, CATALOG, REPORTS, Schema
+from shopbid.contracts.schemas import BID_SIMULATIONS, CAMPAIGNS, CATALOG, REPORTS, Schema
+from shopbid.contracts.signals import SimulatesBids, optional_signal
 from shopbid.cycle.connect import Platform
 from shopbid.errors import PlatformError
 from shopbid.levers import BID, Lever
@@ -38,6 +39,7 @@ class Fetched:
     request: Request
     reports: Reports
     live: dict[Lever, pd.DataFrame]
+    bid_simulations: pd.DataFrame | None = field(default=None, kw_only=True)
 
 
 def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetched:
@@ -51,6 +53,7 @@ def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetc
         else None,
         request=request,
         reports=fetch_reports(platform, request.first_day, today),
+        bid_simulations=_fetch_bid_simulations(platform, today),
         # After the slow reads, so that the bids are as fresh as they can be.
         live={BID: BID.read(adapter, today)},
     )
@@ -59,6 +62,15 @@ def fetch(store: Store, config: Config, platform: Platform, today: date) -> Fetc
             "the adapter's catalog has placements and its live_bids has none; mend or update the adapter"
         )
     return fetched
+
+
+def _fetch_bid_simulations(platform: Platform, today: date) -> pd.DataFrame | None:
+    with optional_signal("bid_simulations"):
+        if isinstance(platform.adapter, SimulatesBids) and len(
+            points := platform.adapter.bid_simulations(today)
+        ):
+            return BID_SIMULATIONS.checked(points)
+    return None
 
 
 def _has_placements(frame: pd.DataFrame) -> bool:

@@ -15,6 +15,7 @@ from shopbid.contracts.keys import campaign_hashes, text_hashes
 from shopbid.contracts.record import History
 from shopbid.cycle.bids_in_force import BidsInForce, blend_late_pushes
 from shopbid.cycle.reconcile import Reconciled
+from shopbid.cycle.signals import with_stored_signals
 from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic
 from shopbid.planning.holds.shifts import STRETCH_DAYS
@@ -76,7 +77,7 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
         if len(covered) - index <= _LATELY_DAYS:
             limited_lately |= limited[:count]
             limited_lately[moves.heir[limited[moves.former] & (moves.former >= count)]] = True
-    rows, left_over, _ = moves.follow(
+    rows, left_over, lineage = moves.follow(
         rows | {"price": in_force.price}, in_force.bids, in_force.steady, ordinary
     )
 
@@ -93,6 +94,7 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
         first_price=moves.earliest(in_force.first_price),
     )
     history = with_earnings(history, products, config.economics, rows["share"])
+    history = with_stored_signals(history, store, reconciled, column, lineage)
     return Past(history, unmatched_cost + left_over, limited_lately, moves.earliest(in_force.earlier_bids))
 
 

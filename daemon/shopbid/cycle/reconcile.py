@@ -1,7 +1,7 @@
 """Work out what the store should hold, from what it holds and what was fetched. Nothing is written."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -15,10 +15,12 @@ from shopbid.cycle.connect import Platform
 from shopbid.cycle.fetch import Fetched
 from shopbid.cycle.reconcile_levers import LeverState, reconcile_lever
 from shopbid.cycle.reconcile_reports import Pull, reconcile_reports
+from shopbid.cycle.reconcile_simulations import reconcile_simulations
 from shopbid.levers import BID, Lever
 from shopbid.planning.moves import LastLook, find_heirs
 from shopbid.planning.products import build_products
 from shopbid.runs import Hold
+from shopbid.store.parquet import Columns
 from shopbid.store.store import Store
 
 
@@ -35,6 +37,8 @@ class Reconciled:
     pull: Pull
     levers: dict[Lever, LeverState]
     approved: frozenset[Hold]
+    bid_simulations: dict[date, Columns] = field(default_factory=dict, kw_only=True)
+    """All the points of each day that the platform has news of."""
 
     @property
     def bids(self) -> LeverState:
@@ -60,7 +64,18 @@ def reconcile(
     page.eligible[:], page.price[:] = False, np.nan
     page.eligible[numbers], page.price[numbers] = products.eligible, products.price
     products = _with_modifiers(products, levers[BID].live.modifier[numbers], platform.unit_micros)
-    return Reconciled(today, platform, products, numbers, fetched.campaigns, pull, levers, approved)
+    simulations = reconcile_simulations(store.bid_simulations, fetched, registry)
+    return Reconciled(
+        today,
+        platform,
+        products,
+        numbers,
+        fetched.campaigns,
+        pull,
+        levers,
+        approved,
+        bid_simulations=simulations,
+    )
 
 
 def _note_moves(bids: LeverState, products: Products, numbers: Ints) -> None:

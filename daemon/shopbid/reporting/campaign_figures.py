@@ -23,7 +23,9 @@ def ranked(campaigns: pd.DataFrame) -> pd.DataFrame:
     return active.sort_values(["steered", "cost"], ascending=False, kind="stable")
 
 
-def read_totals(store: Store, run: Run | None, reported: pd.Index, today: date) -> pd.DataFrame:
+def read_totals(
+    store: Store, run: Run | None, reported: pd.Index, today: date, lag_curve: Sequence[float] | None = None
+) -> pd.DataFrame:
     """By `date` and `key`, each automated campaign's `cost` and `conversion_value`, allowing for late conversions.
 
     `other_cost` and `other_conversion_value` are the parts that belong to no product.
@@ -37,7 +39,9 @@ def read_totals(store: Store, run: Run | None, reported: pd.Index, today: date) 
     of_products, whole = (frame.fillna(0).astype(float) for frame in of_products.align(whole))
     totals = whole.clip(lower=of_products)
     totals = totals.join((totals - of_products).add_prefix("other_"))
-    arrived_share = pd.Series(side.reports.maturity([day.date() for day in reported], today), reported)
+    arrived_share = pd.Series(
+        side.reports.maturity([day.date() for day in reported], today, lag_curve=lag_curve), reported
+    )
     values, dates = totals.filter(like="value"), totals.index.get_level_values("date")
     return totals.assign(**values.div(arrived_share[dates].to_numpy(), axis="index"))
 

@@ -66,7 +66,8 @@ def _contents(store: Store, config: Config) -> dict[str, Any]:
             f"{config.state_dir} holds no finished run yet; `shopbid run --once` makes the first"
         )
     plan_run, state = store.runs.last_planned(), store.database.state()
-    read = partial(overview.read_side, today=read_run.day, economics=config.economics)
+    lag_curve = config.account.conversion_lag
+    read = partial(overview.read_side, today=read_run.day, economics=config.economics, lag_curve=lag_curve)
     # A day on which the automated campaigns could not be read must not take them out of the report.
     lately = [run for run in runs if (read_run.day - run.day).days < overview.RECENT_DAYS]
     steered = read(store.steered) if any(run.account.steered for run in lately) else None
@@ -75,7 +76,7 @@ def _contents(store: Store, config: Config) -> dict[str, Any]:
     if bids:
         dailies["the campaigns that take bids"] = bids.daily
     if steered and len(steered.daily):
-        totals = campaign_figures.read_totals(store, plan_run, steered.daily.index, read_run.day)
+        totals = campaign_figures.read_totals(store, plan_run, steered.daily.index, read_run.day, lag_curve)
         dailies["the automated campaigns"] = campaign_figures.with_other_ads(steered.daily, totals)
     contents = {
         "config": config,

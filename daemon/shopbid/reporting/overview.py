@@ -1,5 +1,6 @@
 """The figures of the report, read from the store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -44,7 +45,9 @@ class Side:
         return rows.join([self.keys.iloc[rows.index], titles]).fillna({"title": ""}).to_dict("records")
 
 
-def read_side(store: SideStore, today: date, economics: Economics) -> Side:
+def read_side(
+    store: SideStore, today: date, economics: Economics, lag_curve: Sequence[float] | None = None
+) -> Side:
     catalog, keys = store.plans.read_catalog(), store.product_ledger.registry().keys
     days = [day for day in store.reports.days() if day < today][-CHARTED_DAYS:]
     # The last place serves products that a running cycle has numbered since the catalogue was read.
@@ -56,7 +59,8 @@ def read_side(store: SideStore, today: date, economics: Economics) -> Side:
     )
     names = ["clicks", "revenue", "reported_conversions", *MEASURES]
     daily, recent = [], {name: np.zeros(count) for name in names}
-    for day, rows, arrived_share in zip(days, reports, store.reports.maturity(days, today), strict=True):
+    arrived_shares = store.reports.maturity(days, today, lag_curve=lag_curve)
+    for day, rows, arrived_share in zip(days, reports, arrived_shares, strict=True):
         rows["reported_conversions"] = rows["conversions"]
         rows["conversions"] = rows["conversions"] / arrived_share
         rows["revenue"] = rows["revenue"] / arrived_share

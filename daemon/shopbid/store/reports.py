@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from shopbid.contracts.arrays import Floats
-from shopbid.contracts.columns import METRIC_COLUMNS
+from shopbid.contracts.columns import METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.planning.history import LEARNED_COLUMNS, sum_repeats
 from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid.store.database import Database
-from shopbid.store.parquet import Columns, DayFiles, as_columns, read_table, save_table
+from shopbid.store.parquet import Columns, DayFiles, as_columns, opened, read_table, save_table
 
 Pulls = Mapping[date, tuple[date, Sequence[float]]]
 """Per day: when it was read, and its totals in the order of `METRIC_COLUMNS`."""
@@ -29,6 +29,12 @@ def by_product(rows: Columns, metrics: Sequence[str]) -> Columns:
     if not np.diff(product).all():
         product, sums = sum_repeats(product, sums)
     return {"product": product, **sums}
+
+
+def visibility_names(present: Collection[str]) -> list[str]:
+    """A day has a share's column only if some row has that share. Click shares are combined by the clicks."""
+    shares = [name for name in SHARE_COLUMNS if name in present]
+    return ["product", "impressions", *shares, *(["clicks"] if "click_share" in shares else [])]
 
 
 class ReportStore(DayFiles):
@@ -49,6 +55,10 @@ class ReportStore(DayFiles):
         campaign = table["campaign"].combine_chunks()
         rows = as_columns(table.drop_columns("campaign")) | {"campaign": campaign.indices.to_numpy()}
         return rows, campaign.dictionary.to_pylist()
+
+    def read_visibility(self, day: date) -> Columns:
+        with opened(self.path(day)) as file:
+            return as_columns(file.read(visibility_names(file.schema_arrow.names), use_threads=False))
 
     def replace(self, day: date, rows: pa.Table) -> None:
         save_table(self.path(day), rows)

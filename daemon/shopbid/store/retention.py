@@ -1,4 +1,4 @@
-"""Prune old plans. Nothing else is ever deleted, and no cycle or rollback reads a plan."""
+"""Prune old plans. No cycle or rollback reads a plan."""
 
 from shopbid.store.database import store_errors
 from shopbid.store.store import Store

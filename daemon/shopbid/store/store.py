@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shopbid.levers import Lever
 from shopbid.store.access import reading, writing
+from shopbid.store.bid_simulations import BidSimulationStore
 from shopbid.store.campaigns import CampaignStore
 from shopbid.store.database import Database
 from shopbid.store.journal import Journal
@@ -25,6 +26,7 @@ class Store(SideStore):
         self.runs = RunLog(database)
         self.journal = Journal(database)
         self.campaigns = CampaignStore(database)
+        self.bid_simulations = BidSimulationStore(database.folder / "bid-simulations")
         self.bids = self.product_ledger
 
     def ledger(self, lever: Lever) -> Ledger:

@@ -136,6 +136,8 @@ class AdGroup:
         self.status, self.default_bid = "ENABLED", 10_000
         self.target_roas = None
         self.criteria, self.modifiers = {}, []
+        self.simulations = {}
+        """By criterion id: the last day, and points of (bid micros, clicks, cost micros), with None for unset."""
         self.new_ids = count(1000)
         if tree is not None:
             self._plant(tree, None, None, None)
@@ -236,6 +238,10 @@ class Account:
     ad_groups: dict = field(default_factory=dict)
     traffic: dict = field(default_factory=dict)
     """By date: (campaign id, ad group id, item id, impressions, clicks, cost micros, conversions, value)."""
+    shares: dict = field(default_factory=dict)
+    """By date: (campaign id, ad group id, item id, impression share, click share), with None for unset."""
+    shares_by_item: bool = True
+    """Whether shares may be selected beside the item id."""
     conversion_actions: list = field(default_factory=lambda: [("Purchase", "PURCHASE", 30, True)])
     """Name, category, window in days, and whether it is counted."""
     conversions_by_lag: Counter = field(default_factory=Counter)

@@ -7,8 +7,10 @@ from tests.google_ads.fake.account import CUSTOMER_ID, MERCHANT_ID
 from tests.google_ads.fake.wire import CASE_VALUES, Refusal, Row, SearchResponse, event_name
 
 _QUERY = re.compile(r"SELECT (.+) FROM (\w+)(?: WHERE (.+))?")
+_TEXT = r"'(?:[^'\\]|\\.)*'"
 _CONDITION = re.compile(
-    r"([\w.]+) (?:(=|!=) ('[^']*'|TRUE|FALSE)|IN \(([\d, ]+)\)|BETWEEN '([\d-]+)' AND '([\d-]+)')(?: AND |$)"
+    rf"([\w.]+) (?:(=|!=) ({_TEXT}|TRUE|FALSE)|IN \(((?:(?:\d+|{_TEXT})(?:, )?)+)\)"
+    r"|BETWEEN '([\d-]+)' AND '([\d-]+)')(?: AND |$)"
 )
 # Whose fields a query may name besides the resource's own.
 _RELATED = {
@@ -20,6 +22,7 @@ _RELATED = {
     "campaign_criterion": {"campaign"},
     "shopping_performance_view": {"segments", "metrics", "campaign", "ad_group"},
 }
+_SHARES = ("metrics.search_impression_share", "metrics.search_click_share")
 _REPORT_METRICS = ("impressions", "clicks", "cost_micros", "conversions", "conversions_value")
 
 
@@ -104,7 +107,10 @@ def _test(operator, text, ids, first, last):
         wanted = text[1:-1] if text.startswith("'") else text.title()
         return lambda value: (value == wanted) == (operator == "=")
     if ids:
-        return set(ids.split(", ")).__contains__
+        listed = re.findall(rf"\d+|{_TEXT}", ids)
+        return {
+            re.sub(r"\\(.)", r"\1", each[1:-1]) if each[0] == "'" else each for each in listed
+        }.__contains__
     return lambda value: first <= value <= last
 
 
@@ -310,6 +316,8 @@ def _products(account, query):
 
 def _performance(account, query):
     """Summed over what is not selected. As at Google, ids are in lower case and empty rows are left out."""
+    if set(_SHARES) & set(query.fields):
+        return _shares(account, query)
     totals = {}
     keys = [name for name in query.fields if not name.startswith("metrics.")]
     for day, rows in account.traffic.items():
@@ -332,6 +340,38 @@ def _performance(account, query):
     return (
         dict(zip(names, (*key, *metrics), strict=True)) for key, metrics in totals.items() if any(metrics)
     )
+
+
+def _shares(account, query):
+    if not account.shares_by_item and "segments.product_item_id" in query.fields:
+        raise Refusal("query_error.PROHIBITED_SEGMENT_WITH_METRIC_IN_SELECT_OR_WHERE_CLAUSE")
+    for day, rows in account.shares.items():
+        for campaign_id, ad_group_id, item_id, *shares in rows:
+            yield {
+                "segments.date": str(day),
+                "segments.product_item_id": item_id.lower(),
+                "campaign.id": campaign_id,
+                "ad_group.id": ad_group_id,
+            } | _only_set(_SHARES, shares)
+
+
+def _only_set(names, values):
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}
+
+
+def _bid_simulations(account, query):
+    for group in account.ad_groups.values():
+        for criterion_id, (last, points) in group.simulations.items():
+            points = [_only_set(("cpc_bid_micros", "clicks", "cost_micros"), each) for each in points]
+            yield _prefixed(
+                query.resource,
+                ad_group_id=group.id,
+                criterion_id=criterion_id,
+                type="CPC_BID",
+                modification_method="UNIFORM",
+                end_date=str(last),
+                **{"cpc_bid_point_list.points": points},
+            )
 
 
 def _customer(account, query):
@@ -367,6 +407,7 @@ def _categories(account, query):
 _SOURCES = {
     "ad_group": _ad_groups,
     "ad_group_bid_modifier": _ad_group_modifiers,
+    "ad_group_criterion_simulation": _bid_simulations,
     "asset_group_listing_group_filter": _listing_filters,
     "bidding_data_exclusion": _events,
     "bidding_seasonality_adjustment": _events,
