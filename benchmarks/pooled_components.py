@@ -10,7 +10,8 @@ from benchmarks._other_markets import any_market, described
 from benchmarks._tools import markdown_table
 from shopbid_simulation.bidders import Bidder
 from shopbid_simulation.comparison import compare, estimate_share
-from shopbid_strategies.pooled import auction, conversion, curves, levels, purchases, strategy
+from shopbid_strategies.estimates import conversion
+from shopbid_strategies.pooled import auction, curves, levels, purchases, strategy
 
 DAYS, RUNS, FIRST_SEED = 60, 24, 2000
 # Probes pay back only over months.

@@ -10,15 +10,15 @@ from statsmodels.discrete.discrete_model import NegativeBinomial
 from shopbid_simulation.baselines import FlatBid
 from shopbid_simulation.engine import simulate
 from shopbid_simulation.markets.named import named_market
+from shopbid_strategies.estimates import conversion
+from shopbid_strategies.estimates.conversion import ConversionRates
 from shopbid_strategies.estimates.shrinkage import Belief, Guess, peer_rates
-from shopbid_strategies.pooled import conversion
-from shopbid_strategies.pooled.conversion import ConversionRates
 from shopbid_strategies.pooled.strategy import PooledOptions, PooledStrategy
 from tests.pooled.toy_shop import ToyShop, last_days
 from tests.seeds import Z, random, seed
 
 # Data without noise takes the variance between products, and that of counts over Poisson's, to their floors.
-LEAST_VARIANCE, LEAST_NOISE = 0.033, 0.3
+LEAST_VARIANCE, LEAST_NOISE = 0.025, 0.3
 
 
 def test_the_regression_agrees_with_statsmodels():
@@ -122,7 +122,8 @@ def test_evidence_from_another_price_counts_for_less(monkeypatch):
     # At twice the price, it takes 13 clicks to tell as much as one.
     share = np.where(rows.product == 0, 1 / (1 + (np.log(2) / 0.2) ** 2), 1)
     fewer = replace(rows, **{name: getattr(rows, name) * share for name in ("clicks", "cost", "conversions")})
-    # Scaled counts would look less noisy.
+    # Scaled counts would look less noisy, and less busy.
+    monkeypatch.setattr(conversion, "_traffic", lambda record: np.zeros(len(record.products)))
     monkeypatch.setattr(conversion, "_noise", lambda record: 1)
     found, expected = (
         strategy.propose(replace(record, history=replace(record.history, rows=each))).figures["own_evidence"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import shopbid
-from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
+from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity, value_maturity
 from shopbid_strategies.pooled import strategy as pooled
 from tests.seeds import random, seed
 
@@ -42,7 +42,8 @@ class ToyShop:
         self.bids = 0.5 * rng.lognormal(0, 0.25, shape) if self.bids is None else self.bids + np.zeros(shape)
         clicks = self.clicks_at_half * (self.bids / 0.5) ** self.elasticity
         clicks = rng.poisson(clicks) if self.noisy else clicks
-        chance = self.rate * maturity(np.arange(self.days, 0, -1), DEFAULT_LAG_CURVE)[:, None]
+        arrived = maturity(np.arange(self.days, 0, -1), DEFAULT_LAG_CURVE)[:, None]
+        chance, size = self.rate * arrived, self.basket * value_maturity(arrived) / arrived
         conversions = rng.binomial(clicks, chance).astype(float) if self.noisy else clicks * chance
         ids = [f"p{number}" for number in range(self.products)]
         self.catalog = pd.DataFrame({"item_id": ids, "price": self.price, "margin": MARGIN})
@@ -53,7 +54,7 @@ class ToyShop:
             clicks=clicks.ravel(),
             cost=(clicks * self.bids * self.paid_share).ravel(),
             conversions=conversions.ravel(),
-            conversion_value=(conversions * self.price * self.basket).ravel(),
+            conversion_value=(conversions * self.price * size).ravel(),
         )
 
     def plan(self, today=TODAY, *, explore=False, limits=UNLIMITED, **config):

@@ -9,27 +9,36 @@ from shopbid.contracts.arrays import Floats, Ints
 
 _HORIZON_DAYS = 30
 _PRIOR_CONVERSIONS = 30
-# The shapes that a curve starts from: the share shown the next morning, and the half-life of the rest in days.
-_DEFAULT_SHAPE = (0.7, 3)
-_SHAPES = (_DEFAULT_SHAPE, *product((0.7, 0.55, 0.4, 0.28, 0.18, 0.11, 0.07, 0.04, 0.02), (3, 5, 8, 12, 20)))
+# The shapes that a curve starts from: the share shown the next morning, and how the rest follows. It follows as a
+# power of the days, as real shops' orders do, or with a half-life in days. The first of each is the default.
+_FIRST_SHARES = (0.7, 0.98, 0.93, 0.83, 0.55, 0.4, 0.28, 0.18, 0.11, 0.07, 0.04, 0.02)
+_USUAL_POWER, _HALF_LIVES_DAYS = 0.37, (1.5, 3, 5, 8, 12, 20)
 _OTHER_SHAPES_LOG_ODDS = -5
+# In the median real shop, an order that is not shown the next morning is worth this many prompt ones.
+_LATE_ORDER_SIZE = 1.4
 # The share of a day's variance that each of its conversions adds, because a shop's level wanders.
 _WANDERING = 0.05
 
 
-def _curve(first_share: float, half_life_days: float) -> Floats:
-    """For the ages from 1 to one past the horizon, where it ends at 1."""
-    late = 0.5 ** (np.arange(_HORIZON_DAYS + 1) / half_life_days)
-    return first_share + (1 - first_share) * (1 - late) / (1 - late[-1])
+def _curves() -> Floats:
+    """For the ages from 1 to one past the horizon, where each ends at 1."""
+    days = np.arange(_HORIZON_DAYS + 1)
+    tails = [days**_USUAL_POWER, *(1 - 0.5 ** (days / half_life) for half_life in _HALF_LIVES_DAYS)]
+    return np.array([first + (1 - first) * tail / tail[-1] for first, tail in product(_FIRST_SHARES, tails)])
 
 
-_CURVES = np.array([_curve(*shape) for shape in _SHAPES])
+_CURVES = _curves()
 DEFAULT_LAG_CURVE = tuple(_CURVES[0, :-1])
 
 
 def maturity(ages_days: Ints, lag_curve: Sequence[float]) -> Floats:
     """The share of conversions that has arrived for days pulled at these ages; yesterday's age is 1."""
     return np.append(lag_curve, 1.0)[np.clip(ages_days - 1, 0, len(lag_curve))]
+
+
+def value_maturity(arrived_share: Floats) -> Floats:
+    """The share of the value that comes with this share of the conversions."""
+    return arrived_share / (arrived_share + _LATE_ORDER_SIZE * (1 - arrived_share))
 
 
 def learn_lag_curve(

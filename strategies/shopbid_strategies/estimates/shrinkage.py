@@ -35,7 +35,7 @@ class Guess:
     level_weight: float
     """How many counts the level is worth."""
     slopes: Sequence[float]
-    slope_sd: float
+    slope_sd: float | Sequence[float]
     variance: float
     """Between products, relative to the square of their mean."""
 
@@ -97,7 +97,7 @@ class _Regression:
 
     def refit_coefficients(self) -> None:
         weights, offset = self.weights, self.coefficients - self.guessed
-        precision = np.full(len(offset), self.guess.slope_sd**-2)
+        precision = np.append(0, np.broadcast_to(self.guess.slope_sd, len(offset) - 1) ** -2.0)
         pull = -precision * offset
         precision[0] = self.guess.level_weight * np.exp(offset[0])
         pull[0] = self.guess.level_weight - precision[0]

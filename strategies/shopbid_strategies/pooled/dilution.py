@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History
-from shopbid_strategies.pooled.conversion import ConversionRates
+from shopbid_strategies.estimates.conversion import ConversionRates
 
 # In most shops there is no such effect. Where there is, this is its elasticity.
 _LOG_ODDS = np.log(0.15 / 0.85)

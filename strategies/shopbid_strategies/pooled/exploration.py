@@ -5,8 +5,8 @@ import numpy as np
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.record import Record
+from shopbid_strategies.estimates.conversion import ConversionRates
 from shopbid_strategies.pooled.auction import Auction
-from shopbid_strategies.pooled.conversion import ConversionRates
 
 _PROBE_DAYS = 7
 _LARGEST_PROBE = 0.12

@@ -9,10 +9,10 @@ from shopbid.config.fields import Section
 from shopbid.contracts.arrays import Bools, Floats, ratio
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Proposal
+from shopbid_strategies.estimates.basket import basket_factors
+from shopbid_strategies.estimates.conversion import conversion_rates
 from shopbid_strategies.estimates.features import centred_log, groupings
 from shopbid_strategies.pooled.auction import fit_auction
-from shopbid_strategies.pooled.basket import basket_factors
-from shopbid_strategies.pooled.conversion import conversion_rates
 from shopbid_strategies.pooled.dilution import rate_elasticity
 from shopbid_strategies.pooled.exploration import due_for_revival, learning_bonus, probes
 from shopbid_strategies.pooled.forecast import PooledForecast

@@ -4,6 +4,7 @@ import numpy as np
 
 from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.steering import SteeringRecord
+from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.features import centred_log, groupings
 from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
 from shopbid_strategies.targets.levels import Levels
@@ -20,7 +21,7 @@ def platform_errors(record: SteeringRecord, levels: Levels) -> Floats:
     """Per item, as a factor that averages 1."""
     history, rows, span, count = record.history, record.history.rows, levels.rows, len(record.products)
     item, predicted = rows.product[span], levels.predicted
-    weight = rows.trusted[span] * (levels.day_factor * history.maturity)[rows.day[span]]
+    weight = rows.trusted[span] * (levels.day_factor * value_maturity(history.maturity))[rows.day[span]]
     clicks = sums_by(item, rows.clicks[span] * weight, count)
     sold = span.start + np.flatnonzero((rows.conversions[span] > 0) & rows.trusted[span])
     orders = rows.conversions[sold]

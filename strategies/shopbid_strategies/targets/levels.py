@@ -6,6 +6,7 @@ import numpy as np
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.steering import SteeringRecord
+from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.shrinkage import sums_by
 
 _WINDOW_DAYS = 182
@@ -76,7 +77,8 @@ def fit_levels(record: SteeringRecord) -> Levels:
     spent, trusted = by_cell(cost), history.rows.trusted[span]
     earned, paid = by_cell(history.rows.reported_value[span] * trusted), by_cell(cost * trusted)
     earned, paid = (
-        each[-_UNTARGETED_DAYS:].sum(axis=0) for each in (earned, paid * history.maturity[:, None])
+        each[-_UNTARGETED_DAYS:].sum(axis=0)
+        for each in (earned, paid * value_maturity(history.maturity)[:, None])
     )
     achieved = np.where(earned * paid > 0, ratio(earned, paid), 1)
     targets = np.where(record.campaigns.targets > 0, record.campaigns.targets, achieved)

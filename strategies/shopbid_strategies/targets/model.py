@@ -9,6 +9,7 @@ import numpy as np
 
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.steering import SteeringRecord
+from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.targets.curves import Curves, Sums
 from shopbid_strategies.targets.errors import platform_errors
@@ -126,7 +127,11 @@ class Model:
         sound = ratio(cost, levels.spent, 0)
         # The newest days rest on the lag curve, which may be wrong.
         weight = 0.5 ** (self._age / _DELIVERY_HALF_LIFE_DAYS) * history.maturity[:, None] ** 8
-        due = (cost + sound * campaigns.other_cost) * levels.settled_targets * history.maturity[:, None]
+        due = (
+            (cost + sound * campaigns.other_cost)
+            * levels.settled_targets
+            * value_maturity(history.maturity)[:, None]
+        )
         found = ratio(
             self.pooled(weight * (value + sound * campaigns.other_value)), self.pooled(weight * due), 1
         )

@@ -9,13 +9,14 @@ from scipy.special import ndtri
 
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
+from shopbid_strategies.estimates.drift import after_jumps, passing_variance, period_edges, shop_levels
 from shopbid_strategies.estimates.features import centred_log
 from shopbid_strategies.estimates.shrinkage import Belief, Guess, peer_rates
-from shopbid_strategies.pooled.drift import after_jumps, period_edges, shop_levels
+from shopbid_strategies.estimates.variants import with_variants
 
-# Dearer products tend to convert less often, and those that the merchant bid more for more often.
-_SLOPE_GUESSES, _SLOPE_SD = (-0.5, 0.3), 0.3
-_VARIANCE_GUESS = 0.33
+# Dearer products tend to convert less often, those that the merchant bid more for more often, and busy ones less.
+_SLOPE_GUESSES, _SLOPE_SDS = (-0.5, 0.3, -0.05), (0.2, 0.3, 0.1)
+_VARIANCE_GUESS = 0.25
 _OPENING_CONVERSIONS = 2
 # Evidence from a price this far from today's regular one, in logarithms, counts half.
 _PRICE_TOLERANCE = 0.2
@@ -36,10 +37,12 @@ class ConversionRates:
     """The whole shop's rate on each day, as a multiple of today's."""
     shop_conversions: float
     """How many conversions the estimate of the whole shop's rate rests on."""
+    passing_variance: float = 0
+    """How far rates stray for a week or two. No number of clicks removes that doubt."""
 
     def quantile(self, level: float) -> Floats:
         """By Wilson and Hilferty's approximation to the Gamma distribution."""
-        mean, variance = self.belief
+        mean, variance = self.belief.mean, self.belief.variance + self.passing_variance
         return mean * np.maximum(1 - variance / 9 + ndtri(level) * np.sqrt(variance) / 3, 0) ** 3
 
 
@@ -48,8 +51,8 @@ def conversion_rates(
 ) -> ConversionRates:
     edges = period_edges(record.history.days)
     counts, exposure, missing = _evidence(record, edges)
-    guess = Guess(opening_rate, _OPENING_CONVERSIONS, _SLOPE_GUESSES, _SLOPE_SD, _VARIANCE_GUESS)
-    covariates = np.array([log_price, _merchants_opinion(record, log_price)])
+    guess = Guess(opening_rate, _OPENING_CONVERSIONS, _SLOPE_GUESSES, _SLOPE_SDS, _VARIANCE_GUESS)
+    covariates = np.array([log_price, _merchants_opinion(record, log_price), _traffic(record)])
 
     totals = counts.sum(axis=0), exposure.sum(axis=0)
     steady = peer_rates(*totals, covariates, (), guess).updated(*totals)
@@ -57,23 +60,41 @@ def conversion_rates(
     exposure *= levels[:, None]
 
     totals = counts.sum(axis=0), exposure.sum(axis=0)
-    peers = peer_rates(*totals, covariates, groups, guess)
+    peers = with_variants(peer_rates(*totals, covariates, groups, guess), *totals, record.products)
     steady = peers.updated(*totals)
     belief = Belief(steady.mean.copy(), steady.variance.copy())
     day_levels = np.repeat(levels, np.diff(edges))[: record.history.days][::-1]
     # With less evidence than this, no jump could show.
     busy = np.flatnonzero((totals[0] + totals[1] * peers.mean) > 1)
-    belief.mean[busy], belief.variance[busy] = after_jumps(
-        Belief(peers.mean[busy], peers.variance[busy]), counts[:, busy], exposure[:, busy], edges
+    prior, counts, exposure = (
+        Belief(peers.mean[busy], peers.variance[busy]),
+        counts[:, busy],
+        exposure[:, busy],
     )
+    belief.mean[busy], belief.variance[busy] = after_jumps(prior, counts, exposure, edges)
+    passing = passing_variance(counts, exposure * steady.mean[busy], 1 / prior.variance)
     due = totals[1] * peers.mean * peers.variance
-    return ConversionRates(belief, peers.mean, due / (1 + due), steady, day_levels, float(totals[0].sum()))
+    return ConversionRates(
+        belief, peers.mean, due / (1 + due), steady, day_levels, float(totals[0].sum()), passing
+    )
 
 
 def _merchants_opinion(record: Record, log_price: Floats) -> Floats:
     """The log of the bids at the start of the record, beyond what prices explain. Whoever set them knew something."""
     opinion, log_price = centred_log(record.first_bids), log_price * (record.first_bids > 0)
     return opinion - log_price * ratio(opinion @ log_price, log_price @ log_price, 0)
+
+
+def _traffic(record: Record) -> Floats:
+    """The log of each product's clicks, had its bid stayed as it was. Else luck would count twice, by raising it."""
+    history, first_bids = record.history, record.first_bids.copy()
+    product, bids = history.rows.product, history.row_bids
+    unknown = np.flatnonzero(np.isnan(first_bids)[product] & (bids > 0))[::-1]
+    first_bids[product[unknown]] = bids[unknown]
+    rise = np.clip(np.nan_to_num(ratio(bids, first_bids[product]), nan=1), 0.2, 5)
+    clicks = history.per_product(history.rows.clicks / rise)
+    # Among busy products, a new one is not taken to lie far beyond the quietest.
+    return centred_log(np.maximum(clicks, clicks[clicks > 0].min(initial=clicks.max(initial=0)) - 1) + 3)
 
 
 def _evidence(record: Record, edges_days: Ints) -> tuple[Floats, Floats, Floats]:

@@ -11,9 +11,10 @@ from shopbid_strategies.estimates.shrinkage import Belief
 
 _PERIOD_EDGES_DAYS = np.array([0, 3, 7, 14, 21, 28, 42, 56, 84, 126, 182, 273, 365])
 
-# Candidates for the standard deviation of a day's move in the shop's log rate, and their prior weights.
-_DAILY_MOVES = np.array([0.003, 0.008, 0.016, 0.03, 0.06])
-_DAILY_MOVE_ODDS = np.array([0.3, 0.3, 0.2, 0.15, 0.05])
+# Candidates for the standard deviation of a day's move in the shop's log rate.
+_DAILY_MOVES = np.array([0.003, 0.008, 0.02, 0.06])
+# The doubt about how much is still on its way, as a share of that.
+_LAG_SD = 0.7
 # One day's rate strays this far without meaning anything for the next.
 _DAY_NOISE = 0.1
 # Candidates for the chance that a product's rate jumps on a given day.
@@ -37,12 +38,12 @@ def shop_levels(counts: Floats, expected: Floats, missing: Floats, edges_days: I
     due = expected * mean + 1e-9
     # The logarithm where counts are plentiful, and its unbiased linear form where they are few.
     observed = np.log((counts + 5) / (due + 5)) * (due + 5) / due
-    lag_error = np.outer(missing, missing)
+    lag_error = _LAG_SD**2 * np.outer(missing, missing)
     walk = _DAILY_MOVES[:, None, None] ** 2 * np.minimum.outer(ages, ages)
     covariance = 1 + walk + lag_error + np.diag(1 / due + _DAY_NOISE**2 / np.diff(edges_days))
     solved = np.linalg.solve(covariance, observed)
     fit = -0.5 * (solved @ observed + np.linalg.slogdet(covariance)[1])
-    weights = _normalised(fit + np.log(_DAILY_MOVE_ODDS))
+    weights = _normalised(fit)
     return np.exp(np.clip(np.einsum("m,mpq,mq->p", weights, walk + lag_error, solved), -3, 3))
 
 
@@ -64,6 +65,15 @@ def after_jumps(prior: Belief, counts: Floats, exposure: Floats, edges_days: Int
     mean = (weights * since.mean).sum(axis=0)
     square = (weights * since.mean**2 * (1 + since.variance)).sum(axis=0)
     return Belief(mean, square / mean**2 - 1)
+
+
+def passing_variance(counts: Floats, expected: Floats, shape: Floats) -> float:
+    """How far a product's rate strays from its own mean for a while. The evidence is periods by products."""
+    freedom = 1 - expected / (expected.sum(axis=0) + shape)
+    # A few conversions show only how orders come in clusters, and a bestseller is only one example.
+    weight = (expected > 3) / (1 + expected / 20) ** 2
+    excess = (weight * ((counts - expected) ** 2 - expected * freedom)).sum()
+    return max(float(excess / ((weight * (expected * freedom) ** 2).sum() + 100)), 0)
 
 
 def _log_evidence(prior: Belief, counts: Floats, exposure: Floats) -> Floats:
