@@ -49,6 +49,10 @@ class Query:
         return f"{self.resource}.bid_modifier" in self.fields
 
     @property
+    def reads_shares(self):
+        return any(name in self.fields for name in _SHARES)
+
+    @property
     def reads_trees(self):
         return self.resource == "ad_group_criterion" and not self.reads_modifiers
 
@@ -316,7 +320,7 @@ def _products(account, query):
 
 def _performance(account, query):
     """Summed over what is not selected. As at Google, ids are in lower case and empty rows are left out."""
-    if set(_SHARES) & set(query.fields):
+    if query.reads_shares:
         return _shares(account, query)
     totals = {}
     keys = [name for name in query.fields if not name.startswith("metrics.")]

@@ -82,7 +82,7 @@ class FakeGoogleAds:
         self.bare_others = False
         self.batch_size = 10_000
         self.canned = {}
-        """Serialised batches by resource, sent instead of an answer, except to a query for modifiers."""
+        """Serialised batches by resource, sent instead of an answer, except to a query for modifiers or shares."""
 
         self.queries, self.mutates, self.headers, self.token_requests = [], [], {}, 0
         self.busiest_day = 0
@@ -194,7 +194,7 @@ class FakeGoogleAds:
             self.queries.append(query)
             self.before_search(query)
             with self._lock:
-                canned = not query.reads_modifiers and self.canned.get(query.resource)
+                canned = not (query.reads_modifiers or query.reads_shares) and self.canned.get(query.resource)
                 batches = canned or answer(self.account, query, self.batch_size, self.bare_others)
             for batch in batches:
                 yield batch
