@@ -86,9 +86,9 @@ def plan(monkeypatch):
             plans.append(make_plan(inputs, policy, strategy or truth))
             return plans[0]
 
-        monkeypatch.setattr(shopbid.api.bids, "DEFAULT_LAG_CURVE", lag_curve)
         monkeypatch.setattr(shopbid.api.bids, "make_plan", make_and_keep_plan)
         config = {"economics": {"margin": MARGIN}, "limits": limits, **config}
+        config["account"] = {"conversion_lag": list(map(float, lag_curve)), **config.get("account", {})}
         recommend(
             rows, pd.DataFrame({"item_id": items, "price": truth.prices}), rows, today=today, config=config
         )

@@ -26,7 +26,7 @@ from shopbid.planning.planner import make_plan
 from shopbid.planning.products import build_products
 from shopbid.plugins import build_strategy
 from shopbid.registry import Registry
-from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
+from shopbid.stats.lag import maturity_read_once
 
 
 def recommend(
@@ -117,7 +117,9 @@ def _history(
         covered=covered,
         bids=in_force[:, : len(products)],
         ordinary=ordinary[:, : len(products)],
-        maturity=maturity(ages, policy.account.conversion_lag or DEFAULT_LAG_CURVE),
+        maturity=maturity_read_once(
+            ages, rows["day"], rows["conversions"], rows["clicks"], policy.account.conversion_lag
+        ),
     )
     history = with_reported_signals(history, lineage, reports, age, reported)
     history = with_simulated_points(history, lineage, simulations, column[simulated])

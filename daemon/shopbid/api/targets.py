@@ -22,7 +22,7 @@ from shopbid.planning.steering.inputs import SteeringInputs, item_history
 from shopbid.planning.steering.plan import SteeringPlan
 from shopbid.planning.steering.planner import make_steering_plan
 from shopbid.plugins import build_steerer
-from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
+from shopbid.stats.lag import maturity_read_once
 
 # A ratio this high, and this many times the ROAS in the reports, is a percentage.
 _PERCENTAGE, _TIMES_ROAS = 100, 20
@@ -64,7 +64,9 @@ def recommend_targets(
         products,
         policy.economics,
         covered=ages >= past.min(initial=len(ages)),
-        maturity=maturity(ages, policy.account.conversion_lag or DEFAULT_LAG_CURVE),
+        maturity=maturity_read_once(
+            ages, rows["day"], rows["conversions"], rows["clicks"], policy.account.conversion_lag
+        ),
     )
     served_by = _rows_among(products.table, keys)
     elsewhere = (served_by < 0) & (products.table["campaign"] != "").to_numpy()

@@ -58,6 +58,15 @@ def learn_lag_curve(
     return tuple(np.minimum(np.cumprod(shown[::-1])[::-1], 1))
 
 
+def maturity_read_once(
+    ages_days: Ints, day: Ints, conversions: Floats, clicks: Floats, lag_curve: Sequence[float] | None
+) -> Floats:
+    """For rows that were all read this morning. Without a curve, the young days beside the older ones suggest one."""
+    days = len(ages_days)
+    totals = (np.bincount(day, each, days).astype(float) for each in (conversions, clicks))
+    return maturity(ages_days, lag_curve or learn_lag_curve(np.arange(days), ages_days, *totals))
+
+
 def _shape_evidence(day: Ints, place: Ints, conversions: Floats, clicks: Floats | None) -> Floats:
     """Each shape's log odds, from how days were restated."""
     evidence = np.where(np.arange(len(_CURVES)) > 0, _OTHER_SHAPES_LOG_ODDS, 0.0)
@@ -73,4 +82,15 @@ def _shape_evidence(day: Ints, place: Ints, conversions: Floats, clicks: Floats 
         return evidence
     got, arrived = conversions[last], _CURVES[:, place[last]]
     fit = np.log(arrived) @ got - got.sum() * np.log(arrived @ clicks[last])
-    return evidence + fit / (1 + _WANDERING * got.mean())
+    noise = 1 + _WANDERING * got.mean()
+    # A tag that broke lately must not pass for a long lag.
+    fit[0] += max(_step_evidence(got, arrived[0] * clicks[last]) + _OTHER_SHAPES_LOG_ODDS * noise, 0)
+    return evidence + fit / noise
+
+
+def _step_evidence(conversions: Floats, exposure: Floats) -> float:
+    """The log of how much likelier these days are if their rate changed once, on the day that fits best."""
+    from scipy.special import rel_entr
+
+    got, due = conversions.cumsum(), exposure.cumsum() * conversions.sum() / exposure.sum()
+    return float((rel_entr(got, due) + rel_entr(got[-1] - got, due[-1] - due)).max())

@@ -14,7 +14,7 @@ _PERIOD_EDGES_DAYS = np.array([0, 3, 7, 14, 21, 28, 42, 56, 84, 126, 182, 273, 3
 # Candidates for the standard deviation of a day's move in the shop's log rate.
 _DAILY_MOVES = np.array([0.003, 0.008, 0.02, 0.06])
 # The doubt about how much is still on its way, as a share of that.
-_LAG_SD = 0.7
+_LAG_SD = 0.5
 # One day's rate strays this far without meaning anything for the next.
 _DAY_NOISE = 0.1
 # Candidates for the chance that a product's rate jumps on a given day.
