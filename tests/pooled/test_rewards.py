@@ -18,7 +18,7 @@ from tests.pooled.toy_shop import ToyShop, last_days
 from tests.seeds import Z, random, seed
 
 # Data without noise takes the variance between products, and that of counts over Poisson's, to their floors.
-LEAST_VARIANCE, LEAST_NOISE = 0.025, 0.3
+LEAST_VARIANCE, LEAST_NOISE = 0.033, 0.3
 
 
 def test_the_regression_agrees_with_statsmodels():
@@ -186,3 +186,59 @@ def test_orders_at_an_old_price_do_not_hide_a_price_cut():
     shop = ToyShop()
     shop.catalog.loc[0, "price"] = 50
     assert shop.plan().basket_factor[0] == pytest.approx(1, rel=0.01)
+
+
+@pytest.mark.parametrize("error", [0.01, 0.1, 10, 100])
+@pytest.mark.parametrize("wrong", [slice(1), slice(None, None, 10)], ids=["bestseller", "a tenth"])
+def test_wrong_prices_do_not_move_the_order_values_of_products_without_orders(wrong, error):
+    clicks = np.concatenate([[300], np.full(79, 5), np.zeros(9)])
+    shop = ToyShop(89, 42, price=np.tile([20.0, 50.0, 100.0], 30)[:89], clicks_at_half=clicks)
+    shop.catalog.loc[shop.catalog.index[wrong], "price"] *= error
+    plan = shop.plan(economics={"conversion_value": "revenue"})
+    assert list(plan.basket_factor[81:]) == pytest.approx([1] * 8, rel=0.02)
+
+
+def test_large_orders_keep_their_value():
+    shop = ToyShop(bids=0.5, clicks_at_half=25)
+    # One order in 199 is worth twenty, which adds nearly a tenth to the shop's value.
+    shop.reports.loc[shop.reports.index % 199 == 0, "conversion_value"] *= 20
+    assert shop.plan().basket_factor.mean() == pytest.approx(1 + 19 / 199, rel=0.015)
+
+
+def test_order_values_follow_the_price_as_far_as_the_shops_do():
+    price = np.geomspace(20, 500, 40)
+    shop = ToyShop(price=price, basket=(price / 100) ** -0.4, clicks_at_half=30 * (np.arange(40) % 2))
+    assert list(shop.plan().basket_factor) == pytest.approx(list((price / 100) ** -0.4), rel=0.02)
+
+
+@pytest.mark.parametrize("column", ["item_group_id", "title"])
+def test_a_new_variant_takes_after_its_siblings_and_a_blank_is_no_parent(column):
+    parent = np.arange(240) // 4
+    rate = np.where(parent % 2, 0.02, 0.06)
+    shop = ToyShop(240, 28, bids=0.5, rate=rate, clicks_at_half=30 * (np.arange(240) % 4 > 0))
+    shop.catalog[column] = np.where((parent < 20) & (parent % 2 == 0), "", parent.astype(str))
+    new = shop.plan().conversion_rate[::4].to_numpy()
+    # Three siblings that share nine tenths of the variance leave a few percent to the shop's mean.
+    assert list(new[20:]) == pytest.approx(list(rate[80::4]), rel=0.08)
+    assert list(new[:20:2]) == pytest.approx([0.04] * 10, rel=0.02)
+
+
+def test_traffic_is_evidence_unless_a_change_of_bid_caused_it(monkeypatch):
+    clicks = np.geomspace(1, 30, 200)
+    rate, raised = 0.05 * clicks**-0.3, np.arange(200) % 20 == 0
+    shop = ToyShop(
+        200, 28, bids=last_days(27, 0.5 + 1.5 * raised, 0.5, of=28), rate=rate, clicks_at_half=clicks
+    )
+    found = []
+    monkeypatch.setattr(conversion, "with_variants", lambda peers, *_: found.append(peers.mean) or peers)
+    shop.plan()
+    # Four times the clicks would otherwise lower what is expected of a product by a third.
+    assert list(found[0]) == pytest.approx(list(rate), rel=0.1)
+
+
+def test_the_range_allows_for_rates_that_stray_from_week_to_week():
+    rng, weeks = random(), 12
+    weekly = 0.04 * rng.gamma(1 / 0.09, 0.09, (weeks + 1, 300))
+    plan = ToyShop(300, bids=0.5, rate=weekly[:-1].repeat(7, axis=0), clicks_at_half=100, noisy=True).plan()
+    covered = (plan.conversion_rate_low < weekly[-1]) & (weekly[-1] < plan.conversion_rate_high)
+    assert covered.mean() == pytest.approx(0.9, abs=Z * np.sqrt(0.9 * 0.1 / 300))

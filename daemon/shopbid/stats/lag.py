@@ -13,7 +13,7 @@ _PRIOR_CONVERSIONS = 30
 # power of the days, as real shops' orders do, or with a half-life in days. The first of each is the default.
 _FIRST_SHARES = (0.7, 0.98, 0.93, 0.83, 0.55, 0.4, 0.28, 0.18, 0.11, 0.07, 0.04, 0.02)
 _USUAL_POWER, _HALF_LIVES_DAYS = 0.37, (1.5, 3, 5, 8, 12, 20)
-_OTHER_SHAPES_LOG_ODDS = -5
+_OTHER_SHAPES_LOG_ODDS = -3
 # In the median real shop, an order that is not shown the next morning is worth this many prompt ones.
 _LATE_ORDER_SIZE = 1.4
 # The share of a day's variance that each of its conversions adds, because a shop's level wanders.
@@ -28,6 +28,9 @@ def _curves() -> Floats:
 
 
 _CURVES = _curves()
+# A new shop's days fit slow shapes as well as any, and a slow one would multiply its bids.
+_LOG_ODDS = 6 * np.log(np.minimum(_CURVES[:, 6] / _CURVES[0, 6], 1))
+_LOG_ODDS[1:] += _OTHER_SHAPES_LOG_ODDS
 DEFAULT_LAG_CURVE = tuple(_CURVES[0, :-1])
 
 
@@ -69,7 +72,7 @@ def maturity_read_once(
 
 def _shape_evidence(day: Ints, place: Ints, conversions: Floats, clicks: Floats | None) -> Floats:
     """Each shape's log odds, from how days were restated."""
-    evidence = np.where(np.arange(len(_CURVES)) > 0, _OTHER_SHAPES_LOG_ODDS, 0.0)
+    evidence = _LOG_ODDS.copy()
     again = np.flatnonzero((np.diff(day) == 0) & (np.diff(place) > 0))
     earlier, later = np.minimum(conversions[again], conversions[again + 1]), conversions[again + 1]
     shown = _CURVES[:, place[again]] / _CURVES[:, place[again + 1]]
@@ -82,10 +85,10 @@ def _shape_evidence(day: Ints, place: Ints, conversions: Floats, clicks: Floats 
         return evidence
     got, arrived = conversions[last], _CURVES[:, place[last]]
     fit = np.log(arrived) @ got - got.sum() * np.log(arrived @ clicks[last])
-    noise = 1 + _WANDERING * got.mean()
     # A tag that broke lately must not pass for a long lag.
-    fit[0] += max(_step_evidence(got, arrived[0] * clicks[last]) + _OTHER_SHAPES_LOG_ODDS * noise, 0)
-    return evidence + fit / noise
+    if _step_evidence(got, arrived[0] * clicks[last]) >= fit.max() - fit[0]:
+        return evidence
+    return evidence + fit / (1 + _WANDERING * got.mean())
 
 
 def _step_evidence(conversions: Floats, exposure: Floats) -> float:

@@ -15,9 +15,9 @@ from shopbid_strategies.estimates.shrinkage import Belief, Guess, peer_rates
 from shopbid_strategies.estimates.variants import with_variants
 
 # Dearer products tend to convert less often, those that the merchant bid more for more often, and busy ones less.
-_SLOPE_GUESSES, _SLOPE_SDS = (-0.5, 0.3, -0.05), (0.2, 0.3, 0.1)
-_VARIANCE_GUESS = 0.25
-_OPENING_CONVERSIONS = 2
+_SLOPE_GUESSES, _SLOPE_SDS = (-0.5, 0.3, -0.05), (0.2, 0.3, 0.07)
+_VARIANCE_GUESS = 0.33
+_OPENING_CONVERSIONS = 4
 # Evidence from a price this far from today's regular one, in logarithms, counts half.
 _PRICE_TOLERANCE = 0.2
 _NOISE_ROWS = 100_000
@@ -38,7 +38,7 @@ class ConversionRates:
     shop_conversions: float
     """How many conversions the estimate of the whole shop's rate rests on."""
     passing_variance: float = 0
-    """How far rates stray for a week or two. No number of clicks removes that doubt."""
+    """How far rates stray for a week. No number of clicks removes that doubt."""
 
     def quantile(self, level: float) -> Floats:
         """By Wilson and Hilferty's approximation to the Gamma distribution."""
@@ -54,12 +54,13 @@ def conversion_rates(
     guess = Guess(opening_rate, _OPENING_CONVERSIONS, _SLOPE_GUESSES, _SLOPE_SDS, _VARIANCE_GUESS)
     covariates = np.array([log_price, _merchants_opinion(record, log_price), _traffic(record)])
 
-    totals = counts.sum(axis=0), exposure.sum(axis=0)
-    steady = peer_rates(*totals, covariates, (), guess).updated(*totals)
-    levels = shop_levels(counts.sum(axis=1), exposure @ steady.mean, missing, edges)
+    # Rough rates are enough to keep a change in the mix of clicks from passing for one in the shop's level.
+    totals, tilt = (counts.sum(axis=0), exposure.sum(axis=0)), np.exp(np.array(_SLOPE_GUESSES) @ covariates)
+    rough = Belief(tilt * (totals[0].sum() + 1) / (totals[1] @ tilt + 1), np.array(_VARIANCE_GUESS))
+    levels = shop_levels(counts.sum(axis=1), exposure @ rough.updated(*totals).mean, missing, edges)
     exposure *= levels[:, None]
 
-    totals = counts.sum(axis=0), exposure.sum(axis=0)
+    totals = totals[0], exposure.sum(axis=0)
     peers = with_variants(peer_rates(*totals, covariates, groups, guess), *totals, record.products)
     steady = peers.updated(*totals)
     belief = Belief(steady.mean.copy(), steady.variance.copy())
@@ -72,7 +73,7 @@ def conversion_rates(
         exposure[:, busy],
     )
     belief.mean[busy], belief.variance[busy] = after_jumps(prior, counts, exposure, edges)
-    passing = passing_variance(counts, exposure * steady.mean[busy], 1 / prior.variance)
+    passing = passing_variance(prior, counts, exposure, edges)
     due = totals[1] * peers.mean * peers.variance
     return ConversionRates(
         belief, peers.mean, due / (1 + due), steady, day_levels, float(totals[0].sum()), passing
@@ -87,11 +88,14 @@ def _merchants_opinion(record: Record, log_price: Floats) -> Floats:
 
 def _traffic(record: Record) -> Floats:
     """The log of each product's clicks, had its bid stayed as it was. Else luck would count twice, by raising it."""
-    history, first_bids = record.history, record.first_bids.copy()
+    history, first_bids = record.history, record.first_bids.astype(np.float32)
     product, bids = history.rows.product, history.row_bids
-    unknown = np.flatnonzero(np.isnan(first_bids)[product] & (bids > 0))[::-1]
-    first_bids[product[unknown]] = bids[unknown]
-    rise = np.clip(np.nan_to_num(ratio(bids, first_bids[product]), nan=1), 0.2, 5)
+    if np.isnan(first_bids).any():
+        # Backwards, so that each product's earliest row is written last.
+        unknown = np.flatnonzero(np.isnan(first_bids)[product] & (bids > 0))[::-1]
+        first_bids[product[unknown]] = bids[unknown]
+    rise = np.clip(bids / first_bids[product], 0.2, 5)
+    rise[np.isnan(rise)] = 1
     clicks = history.per_product(history.rows.clicks / rise)
     # Among busy products, a new one is not taken to lie far beyond the quietest.
     return centred_log(np.maximum(clicks, clicks[clicks > 0].min(initial=clicks.max(initial=0)) - 1) + 3)
@@ -103,14 +107,14 @@ def _evidence(record: Record, edges_days: Ints) -> tuple[Floats, Floats, Floats]
     counts, exposure = np.zeros((2, len(edges_days) - 1, count))
     missing = np.zeros(len(counts))
     starts = np.searchsorted(rows.day, history.days - edges_days)
-    noise = _noise(record)
+    noise, regular_price = _noise(record), record.products.regular_price.astype(np.float32)
     for period, (stop, start) in enumerate(pairwise(starts)):
         span = slice(start, stop)
         product = rows.product[span]
         weight = rows.trusted[span] / noise
-        if (rows.price[span] > 0).any():
-            moved = np.log(np.maximum(rows.price[span] / record.products.regular_price[product], 1e-3))
-            weight /= 1 + np.nan_to_num(moved / _PRICE_TOLERANCE) ** 2
+        relative = rows.price[span] / regular_price[product]
+        moved = np.flatnonzero(np.abs(relative - 1) > 1e-4)
+        weight[moved] /= 1 + (np.log(np.maximum(relative[moved], 1e-3)) / _PRICE_TOLERANCE) ** 2
         clicks = weight * rows.clicks[span]
         matured = clicks * history.maturity[rows.day[span]]
         counts[period] = np.bincount(product, weight * rows.conversions[span], count)

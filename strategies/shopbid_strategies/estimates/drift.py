@@ -1,4 +1,4 @@
-"""Conversion rates move: the whole shop's gradually, and a product's in jumps.
+"""Rates move: the whole shop's gradually, and a product's in jumps and for a week at a time.
 
 Evidence arrives in periods, the newest first, that grow longer with age.
 """
@@ -19,6 +19,8 @@ _LAG_SD = 0.5
 _DAY_NOISE = 0.1
 # Candidates for the chance that a product's rate jumps on a given day.
 _HAZARDS = np.array([1 / 3000, 1 / 1000, 1 / 300, 1 / 100])
+# Until the data outweighs this, in squared conversions, rates are taken not to stray.
+_STEADY_WEIGHT = 100
 
 
 def period_edges(days: int) -> Ints:
@@ -67,13 +69,15 @@ def after_jumps(prior: Belief, counts: Floats, exposure: Floats, edges_days: Int
     return Belief(mean, square / mean**2 - 1)
 
 
-def passing_variance(counts: Floats, expected: Floats, shape: Floats) -> float:
-    """How far a product's rate strays from its own mean for a while. The evidence is periods by products."""
-    freedom = 1 - expected / (expected.sum(axis=0) + shape)
+def passing_variance(prior: Belief, counts: Floats, exposure: Floats, edges_days: Ints) -> float:
+    """How far a product's rate strays from its own mean for a week. The evidence is periods by products."""
+    expected = exposure * prior.updated(counts.sum(axis=0), exposure.sum(axis=0)).mean
+    freedom = 1 - expected / (expected.sum(axis=0) + 1 / prior.variance)
     # A few conversions show only how orders come in clusters, and a bestseller is only one example.
     weight = (expected > 3) / (1 + expected / 20) ** 2
     excess = (weight * ((counts - expected) ** 2 - expected * freedom)).sum()
-    return max(float(excess / ((weight * (expected * freedom) ** 2).sum() + 100)), 0)
+    weeks = np.maximum(np.diff(edges_days) / 7, 1)[:, None]
+    return max(float(excess / ((weight * expected**2 * freedom / weeks).sum() + _STEADY_WEIGHT)), 0)
 
 
 def _log_evidence(prior: Belief, counts: Floats, exposure: Floats) -> Floats:

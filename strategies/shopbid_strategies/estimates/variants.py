@@ -1,7 +1,6 @@
 """Variants of one product, such as its sizes, convert alike. They are too few to be treated as an attribute."""
 
 import numpy as np
-import pandas as pd
 
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.record import Products
@@ -39,8 +38,8 @@ def _families(products: Products) -> tuple[Ints, Ints]:
     family = np.full(len(products), -1)
     for column in ("item_group_id", "title"):
         if column in products.table:
-            names = products.table[column]
-            rows = np.flatnonzero((family < 0) & (names != "").to_numpy())
-            family[rows] = family.max(initial=-1) + 1 + pd.factorize(names.array[rows])[0]
+            codes, names = products.table[column].array.factorize()
+            named = np.asarray(names != "")[codes]
+            family = np.where((family < 0) & named, codes + family.max(initial=-1) + 1, family)
     member = np.flatnonzero((family >= 0) & (np.bincount(family + 1)[family + 1] > 1))
     return member, family[member]
