@@ -147,6 +147,6 @@ def test_the_spend_limit_lets_a_profitable_shop_grow():
     assert profits(shop, 15)[0] > 0.95 * profits(shop, 15, max_spend_rise=None)[0]
 
 
-def test_revival_does_not_buy_clicks_that_are_known_to_lose():
+def test_probes_do_not_buy_clicks_that_are_known_to_lose():
     shop = outbid_shop(0)
     assert profits(shop, 14)[0] > 0.97 * profits(shop, 14, horizon_days=0)[0]

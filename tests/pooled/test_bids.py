@@ -1,11 +1,8 @@
 """Bids against optima that are known in closed form. A click earns 1.00 unless a test says otherwise."""
 
-from unittest.mock import Mock
-
 import numpy as np
 import pytest
 
-from shopbid_strategies.pooled import auction
 from tests.pooled.toy_shop import BUSY, ToyShop, last_days
 from tests.seeds import Z, random
 
@@ -33,7 +30,6 @@ def test_a_noisy_shop_is_learned_as_well_as_its_counts_allow():
 def test_each_busy_product_gets_its_own_elasticity():
     elasticity = np.linspace(0.3, 2, 40)
     plan = ToyShop(elasticity=elasticity, clicks_at_half=BUSY).plan()
-    # A sharp posterior falls on the nearest node of the quadrature, and those lie up to an eighth apart.
     assert list(plan.elasticity) == pytest.approx(list(elasticity), rel=1 / 16)
 
 
@@ -79,8 +75,11 @@ def test_history_without_bids_teaches_rates_and_traffic():
     shop.bid_rows = None
     clicks, cost, conversions = shop.forecast().at(np.full(40, 0.5))
     assert [*clicks, *cost / 0.5, *conversions / 0.04] == pytest.approx([BUSY] * 120, rel=0.01)
-    # Nothing shows the elasticity, so the guess of 1.05 stands.
-    assert list(shop.plan().bid) == pytest.approx([1.05 / 2.05] * 40, abs=0.01)
+    # Nothing shows the elasticity, so the guess stands: 0.82 at a bid of 0.60, fading at a rate of 0.9.
+    bids, dilution = np.linspace(0.01, 1, 1000), shop.forecast().rate_elasticity
+    clicks = np.exp(-0.82 / 0.9 * (bids / 0.6) ** -0.9)
+    best = bids[np.argmax(clicks * ((bids / 0.5) ** dilution - bids))]
+    assert list(shop.plan().bid) == pytest.approx([best] * 40, abs=0.01)
 
 
 def moved_from_unrecorded_bids(days, gap=None):
@@ -92,17 +91,17 @@ def moved_from_unrecorded_bids(days, gap=None):
 
 
 def test_the_move_away_from_unrecorded_bids_shows_the_elasticity():
-    assert moved_from_unrecorded_bids(10).plan().bid.mean() == pytest.approx(2 / 3 / 0.9, abs=0.01)
+    fitted, bids = moved_from_unrecorded_bids(10).forecast().auction, np.geomspace(0.35, 0.7, 40)
+    # Two points say nothing of the curve beyond them, but it must pass through both.
+    growth = fitted.clicks_at(bids) / fitted.clicks_at(fitted.prices.unrecorded_bid)
+    assert list(growth) == pytest.approx(list((bids / 0.5) ** 2), rel=0.01)
 
 
 def test_a_later_day_without_recorded_bids_does_not_stand_for_the_old_ones():
-    whole, gapped = (moved_from_unrecorded_bids(40, gap).forecast().auction for gap in (None, "2026-05-28"))
-    assert gapped.unrecorded_bid == pytest.approx(whole.unrecorded_bid, rel=0.01)
-
-
-def test_a_later_day_without_recorded_bids_moves_no_bid():
-    plan = moved_from_unrecorded_bids(40, gap="2026-05-28").plan()
-    assert plan.bid.mean() == pytest.approx(2 / 3 / 0.9, abs=0.01)
+    whole, gapped = (moved_from_unrecorded_bids(40, gap) for gap in (None, "2026-05-28"))
+    old_bids = [shop.forecast().auction.prices.unrecorded_bid for shop in (whole, gapped)]
+    assert old_bids[1] == pytest.approx(old_bids[0], rel=0.01)
+    assert list(gapped.plan().bid) == pytest.approx(list(whole.plan().bid), rel=0.02)
 
 
 def test_a_new_rival_is_followed_within_weeks():
@@ -111,28 +110,21 @@ def test_a_new_rival_is_followed_within_weeks():
     assert shop.forecast().auction.clicks[0] == pytest.approx(BUSY * (1 + 14 / 3) / 15, rel=0.01)
 
 
-def test_a_spell_out_of_stock_in_old_reports_does_not_hide_the_elasticity(monkeypatch):
+def test_a_spell_out_of_stock_in_old_reports_does_not_hide_the_elasticity():
     listed, elasticity = np.ones((84, 40)), np.tile([0.5, 1.8], 20)
     for product in range(40):
         listed[60 + product % 5 : 70 + product % 5, product] = 0
     shop = ToyShop(bids=last_days(10, 0.75, 0.5), elasticity=elasticity, clicks_at_half=30 * listed)
     shop.bid_rows = shop.bid_rows.tail(10 * 40)
-    monkeypatch.setattr(auction, "fit_curves", spy := Mock(wraps=auction.fit_curves))
     plan = shop.plan()
-    click_panel, _, _ = spy.call_args.args
-    assert ((click_panel.exposure > 0) == (click_panel.totals > 0)).all()
     assert plan.elasticity[::2].max() < plan.elasticity[1::2].min()
 
 
-def test_rivals_who_move_show_the_elasticity_of_a_bid_that_does_not():
-    rivals, elasticity = random(1).lognormal(0, 0.4, (4, 40)).repeat(21, axis=0), np.linspace(0.5, 2, 40)
-    shop = ToyShop(bids=0.5, clicks_at_half=BUSY * rivals**-elasticity, paid_share=0.5 * rivals**0.3)
-    fitted = shop.forecast().auction
-    # The rivals' moves are read from the CPC's, by its guessed slack and with some caution.
-    slack = 1 - fitted.cpc_curves.elasticity
-    seen = 0.3 * slack / (slack**2 + 0.1**2)
-    # The typical product is within the quadrature's half step.
-    assert np.median(np.abs(fitted.click_curves.elasticity * seen / elasticity - 1)) < 1 / 16
+def test_prices_that_stay_at_a_reserve_are_known_for_second_prices():
+    bids = ToyShop().bids.clip(0.41, 0.6)
+    # Every click costs 0.40 whatever the bid, so bidding less than a click earns only loses clicks.
+    plan = ToyShop(bids=bids, paid_share=0.4 / bids).plan()
+    assert plan.bid.mean() > 0.9
 
 
 def test_unrecorded_bids_of_long_ago_do_not_pass_for_worse_clicks_at_higher_bids():

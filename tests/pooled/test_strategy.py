@@ -32,17 +32,20 @@ def test_the_seed_alone_decides_the_probes():
     assert list(shop.plan(explore=True).bid[::-1]) == list(plan.bid)
 
 
-def test_a_starved_product_gets_higher_bids_for_a_while():
-    shop = ToyShop(bids=0.5, clicks_at_half=30 * (np.arange(40) >= 10))
-    plan = shop.plan(explore=True)
-    shop.reports["date"] += (week := timedelta(7))
-    shop.bid_rows["date"] += week
-    later = shop.plan(TODAY + week, explore=True)
-    # Each has its turn in one week of two.
-    assert list((plan.reason == "revival") ^ (later.reason == "revival")) == list(np.arange(40) < 10)
-    revived = pd.concat([plan, later]).query("reason == 'revival'")
-    assert len(revived) == 10
-    assert (revived.bid > 1.3 * revived.best_bid).all()
+def test_a_probe_is_mirrored_on_the_next_day():
+    shop, probes = ToyShop(bids=0.5), []
+    first = TODAY - timedelta(TODAY.toordinal() % 2 + 2)
+    for day in (first, first + timedelta(1)):
+        plan = shop.plan(day, explore=True)
+        probes.append(np.sign(plan.bid - plan.best_bid))
+    assert set(probes[0]) == {-1, 1}
+    assert list(probes[0]) == list(-probes[1])
+
+
+def test_a_shop_with_few_sales_bids_above_its_estimates():
+    young, old = (ToyShop(bids=0.5, clicks_at_half=0.2, days=days).plan(explore=True) for days in (14, 364))
+    assert (young.strategy_bid > 1.2 * young.best_bid).all()
+    assert (old.strategy_bid < 1.1 * old.best_bid).all()
 
 
 def test_bids_climb_while_nothing_is_clicked_but_stay_below_what_a_sale_earns():
@@ -127,7 +130,7 @@ def test_it_beats_the_best_flat_bid_and_forecasts_its_own_bids(monkeypatch):
     shop, days = named_market("thesis").shop(seed()), []
     due = random().random(len(shop))
 
-    def play_without_luck(shop, day, bids):
+    def play_without_luck(shop, day, bids, market=None):
         """Expected clicks, and an order whenever a whole one is due. Luck alone can lose 100 days to a flat bid."""
         clicks, cost, conversions = shop.usual.at(bids)
         orders, due[:] = np.divmod(due + conversions, 1)

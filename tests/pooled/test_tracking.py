@@ -160,4 +160,4 @@ def test_bids_hold_through_a_fault(days, factor):
     )
     assert list(broken.best_bid) == pytest.approx(list(sound.best_bid), rel=0.01)
     # A fall that may be real keeps bids at the merchant's own.
-    assert broken.bid.between(0.5, sound.bid).all()
+    assert broken.bid.between(np.minimum(sound.bid, 0.5), np.maximum(sound.bid, 0.5)).all()

@@ -1,37 +1,27 @@
-"""How a daily total answers to the bid: one elasticity per product, pooled, that fades as the bid rises.
+"""How clicks answer to the bid: one elasticity per product, which fades as the bid rises.
 
-Clicks per day and cost per click are both fitted this way. Matrices are days by products, in float32.
+Each is blended from the product's peers and from every source, by how well that source agrees with the others.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid_strategies.estimates.shrinkage import learned_variance
-from shopbid_strategies.pooled.levels import WEEK_DAYS, Smoother, daily, weekly, weekly_moves
+from shopbid_strategies.pooled.slopes import bend
+from shopbid_strategies.pooled.sources import IMPRESSIONS_PART, IMPRESSIONS_PART_SD, Source
 
-_ROUNDS = 3
-_DAY_VARIANCE_GUESS = 0.005
-# For quadrature over a standard normal.
-_NODES = np.linspace(-3.5, 3.5, 57)[:, None]
-_SATURATION_SD = 0.4
+_READINGS, _STEPS = 2, 3
+# The mean and deviation of each guess: the saturation, the log of the usual elasticity, and its slopes on the traits.
+_GUESSES = [(0.9, 0.35), (np.log(0.82), 0.25), (0, 0.3), (0, 0.2), (1, 0.3)]
+_SPREAD_GUESS = 0.5
 _SATURATION_RANGE = (0.01, 2.0)
 _ELASTICITY_RANGE = (0.05, 6.0)
-_NOISE_GUESS_COUNTS = 20
-_TINY = np.float32(1e-12)
-
-
-def log_distance(bids: Floats, reference: Floats, stand_in: Floats) -> Floats:
-    """The log of each bid over its product's reference bid."""
-    bids = np.where(bids > 0, bids, stand_in.astype(np.float32))
-    bids /= reference.astype(np.float32)
-    return np.clip(np.log(bids, out=bids), -3, 3, out=bids)
-
-
-def bend(distance: Floats, saturation: float) -> Floats:
-    """The log of the total's growth per unit of elasticity, at this log distance from the reference bid."""
-    return -np.expm1(-saturation * np.clip(distance, -3, 3)) / saturation
+# Degrees of freedom of a source's bias: one that is far off soon stops pulling.
+_BIAS_TAIL = 2
+_DRIFT_SD = 10
 
 
 @dataclass(frozen=True)
@@ -40,186 +30,134 @@ class Curves:
     """At the reference bid."""
     variance: Floats
     """Of the elasticity."""
-    noise: Floats
-    """The variance of a total over its mean."""
     shop_variance: float
     """Of the log elasticity that all products share."""
     saturation: float
     """How fast the log of the elasticity falls with the log of the bid; near 0 for a power law."""
-    day_effects: Floats
-    levels: Floats
-    """Days by the panel's products: the total per unit of exposure at the reference bid, smoothed."""
 
     def growth(self, distance: Floats) -> Floats:
         exponent = self.elasticity.astype(distance.dtype) * bend(distance, self.saturation)
         return np.exp(np.clip(exponent, -20, 8))
 
 
-@dataclass(frozen=True)
-class CurveGuess:
-    """What is assumed until the shop's data says otherwise."""
+def fit_curves(sources: Sequence[Source], panel: Ints, height: Floats, traits: Floats) -> Curves:
+    """`height` is the log of each product's bid over a usual one for its kind, and `traits` has three rows."""
+    design = np.vstack([-height, np.ones(len(height)), traits])
+    fit = _Fit(sources, design[:, panel])
+    for _ in range(_READINGS if sources else 0):
+        fit.read()
+        for _ in range(_STEPS):
+            fit.step()
 
-    elasticity: float
-    slopes: tuple[float, ...]
-    """Of its logarithm, on each row of the design after the first."""
-    sds: tuple[float, ...]
-    """Of its logarithm and of each slope."""
-    spread: float
-    """The standard deviation between products, relative to their elasticity."""
-    saturation: float
-    least_noise: float
-    """The lowest believable variance of a total, relative to its mean."""
-
-
-@dataclass(frozen=True)
-class Panel:
-    """The busiest products' recent days, a whole number of weeks. Exposure is 0 on days that do not count."""
-
-    products: Ints
-    totals: Floats
-    exposure: Floats
-    distance: Floats
+    elasticity = fit.peers(design)
+    variance = fit.spreads[0] * elasticity**2
+    elasticity[panel], variance[panel] = fit.elasticity, fit.variance
+    middle = np.array([ratio(-height[panel].sum(), len(panel), 0), 1])
+    shop_variance = middle @ fit.covariance[:2, :2] @ middle
+    return Curves(elasticity, variance, float(shop_variance), float(fit.shared[0]))
 
 
-def fit_curves(panel: Panel, design: Floats, guess: CurveGuess) -> Curves:
-    """Fisher scoring on the quasi-Poisson likelihood. `design` has a column for every product of the shop."""
-    known = design[:, panel.products]
-    guessed = np.array([np.log(guess.elasticity), *guess.slopes, max(guess.saturation, _SATURATION_RANGE[0])])
-    precision = np.append(guess.sds, _SATURATION_SD) ** -2.0
-    shared: Floats = guessed
-    spread = guess.spread**2
-    elasticity = _peer_elasticity(shared, known)
-    day_effects: Floats = np.ones((len(panel.totals), 1), dtype=np.float32)
-    day_variance = _DAY_VARIANCE_GUESS
-    for _ in range(_ROUNDS):
-        scores = _Scores(panel, elasticity, float(shared[-1]), day_effects, day_variance, guess.least_noise)
-        day_effects, day_variance = scores.day_effects, scores.day_variance
+class _Fit:
+    """Gauss-Newton on the shared values, with each product's own departure from its peers integrated out.
 
-        moved, covariance = _shared_step(scores, known, shared, spread, guessed, precision)
-        # The scores were taken at the old values, so carry them to the new ones.
-        peers, information = _peer_elasticity(moved, known), scores.slope_information
-        pull = scores.slope_at(peers) - scores.cross_information * (moved[-1] - shared[-1])
-        gain = spread * peers / (1 + spread * peers**2 * information)
-        spread = min(
-            learned_variance(gain**2 * (pull**2 - information), gain * peers * information, guess.spread**2),
-            1,
-        )
-        shared, (elasticity, variance) = moved, _posterior(peers, spread, pull, information)
-
-    everyone = _peer_elasticity(shared, design)
-    variances = spread * everyone**2
-    everyone[panel.products], variances[panel.products] = elasticity, variance
-    noise = np.ones(len(everyone))
-    noise[panel.products] = scores.noise
-    levels = scores.levels * daily(weekly(day_effects) / WEEK_DAYS)
-    shop_variance, saturation = float(covariance[0, 0]), float(shared[-1])
-    return Curves(everyone, variances, noise, shop_variance, saturation, day_effects[:, 0], levels)
-
-
-def _shared_step(
-    scores: _Scores, design: Floats, shared: Floats, spread: float, guessed: Floats, precision: Floats
-) -> tuple[Floats, Floats]:
-    """New values of the coefficients and, last, the saturation; and their covariance.
-
-    Each product's own departure from its peers is integrated out.
+    Those values are the `_GUESSES`, the impressions' part, each source's log bias, and each source's drift.
+    In matrices of sources by products, the peers come first, as one more source.
     """
-    peers, cross = _peer_elasticity(shared, design), scores.cross_information
-    pull, bend_pull = scores.slope_at(peers), scores.bend + cross @ (scores.elasticity - peers)
-    variance = 1 / (1 / (spread * peers**2) + scores.slope_information)
-    gradient = design * peers * (1 - variance * scores.slope_information)
 
-    information = np.diag(precision)
-    information[:-1, :-1] += (gradient * scores.slope_information) @ (design * peers).T
-    information[-1, :-1] = information[:-1, -1] = gradient @ cross
-    information[-1, -1] += scores.bend_information - variance @ cross**2
-    covariance = np.linalg.inv(information)
+    def __init__(self, sources: Sequence[Source], design: Floats) -> None:
+        self._sources, self._design, self._part = sources, design, len(_GUESSES)
+        self._biases = self._part + 1 + np.arange(len(sources))
+        self._drifts = self._biases + len(sources)
+        guesses = [*_GUESSES, (IMPRESSIONS_PART, IMPRESSIONS_PART_SD)]
+        guesses += [(0, each.bias_sd + 1e-6) for each in sources] + [(0, _DRIFT_SD)] * len(sources)
+        self._guessed, self._sds = np.array(guesses).T
+        self.shared, self.covariance = self._guessed.copy(), np.diag(self._sds**2)
+        self._wholes, self._parts = np.array([(each.whole, each.part) for each in sources]).reshape(-1, 2).T
+        self._guessed_spreads = np.array([_SPREAD_GUESS, *(each.spread for each in sources)]) ** 2
+        self.spreads = self._guessed_spreads
+        self.elasticity = self._centre = self.peers(design)
+        self.variance = self.spreads[0] * self._centre**2
 
-    score = np.append(gradient @ pull, bend_pull - (variance * cross) @ pull)
-    step = covariance @ (score - precision * (shared - guessed))
-    moved = shared + step / max(1, 1.5 * np.abs(step).max())
-    moved[-1] = np.clip(moved[-1], *_SATURATION_RANGE)
-    return moved, covariance
+    def peers(self, design: Floats) -> Floats:
+        return np.clip(np.exp(self.shared[: self._part] @ design), *_ELASTICITY_RANGE)
 
+    @property
+    def _gains(self) -> Floats:
+        """A column of what each source measures of an elasticity of 1."""
+        gains = (self._wholes + self._parts * self.shared[self._part]) * np.exp(self.shared[self._biases])
+        return np.append(1, gains)[:, None]
 
-def _posterior(peers: Floats, spread: float, pull: Floats, information: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of a lognormal prior times a normal likelihood, by quadrature."""
-    offsets = np.expm1(np.sqrt(spread) * _NODES - spread / 2) * peers
-    log_weights = offsets * (pull - information / 2 * offsets) - _NODES**2 / 2
-    weights = np.exp(log_weights - log_weights.max(axis=0))
-    weights /= weights.sum(axis=0)
-    mean = (weights * offsets).sum(axis=0)
-    variance = (weights * (offsets - mean) ** 2).sum(axis=0)
-    return np.clip(peers + mean, *_ELASTICITY_RANGE), np.maximum(variance, 1e-4)
+    def read(self) -> None:
+        self._read_at, self.shared[self._drifts] = float(self.shared[0]), 0
+        guesses = zip(self._sources, self._gains[1:] * self._centre, strict=True)
+        self._readings = [source.read(guess, self._read_at) for source, guess in guesses]
+        self._update_products()
 
+    def step(self) -> None:
+        self._update_shared()
+        self._update_products()
+        self._update_spreads()
 
-def _peer_elasticity(shared: Floats, design: Floats) -> Floats:
-    return np.clip(np.exp(shared[:-1] @ design), *_ELASTICITY_RANGE)
+    def _confounders(self, source: int) -> Floats:
+        return np.array([self.shared[0] - self._read_at, self.shared[self._drifts[source]]])
 
-
-class _Scores:
-    """The likelihood's gradient and information for each elasticity and for the saturation."""
-
-    def __init__(
-        self,
-        panel: Panel,
-        elasticity: Floats,
-        saturation: float,
-        day_effects: Floats,
-        day_variance: float,
-        least_noise: float,
-    ) -> None:
-        self.elasticity = elasticity
-        totals, distance, elasticity = panel.totals, panel.distance, elasticity.astype(np.float32)
-        bent = bend(distance, saturation)
-        steady: Floats = panel.exposure * day_effects * np.exp(np.clip(elasticity * bent, -12, 8))
-        mean_level = totals.sum(axis=0) / (steady.sum(axis=0) + _TINY)
-        steady *= mean_level
-        self.noise = _noise(totals, steady, least_noise)
-        weight, moves = 1 / self.noise, weekly_moves(totals, steady, self.noise)
-        fitted = steady * Smoother(steady, self.noise, moves)(totals)
-
-        got, due = totals @ weight, fitted @ weight / day_effects[:, 0]
-        gain = day_variance / (1 + day_variance * due)
-        self.day_variance = learned_variance(
-            gain**2 * ((got - due) ** 2 - got), gain * due, _DAY_VARIANCE_GUESS
+    def _update_products(self) -> None:
+        peers, gains = self.peers(self._design), self._gains
+        read = (
+            each.elasticity - self._confounders(row) @ each.leaks for row, each in enumerate(self._readings)
         )
-        prior = 1 / self.day_variance
-        self.day_effects = ((got + prior) / (due + prior))[:, None]
-        steady *= self.day_effects / day_effects
-        relative = Smoother(steady, self.noise, moves)(totals)
-        fitted, self.levels = steady * relative, mean_level * relative
-        residual = totals - fitted
-        smooth = Smoother(fitted, self.noise, moves)
+        seen, information = np.array([peers, *read]), np.array([each.information for each in self._readings])
+        sizes = np.exp(2 * self.shared[self._biases, None]) * self._centre
+        self._errors = self.spreads[:, None] * np.vstack([peers, sizes]) * self._centre
+        self._precision = np.vstack([1 / self._errors[0], information / (1 + information * self._errors[1:])])
+        self.variance = 1 / (self._precision * gains**2).sum(axis=0)
+        mean = self.variance * (self._precision * gains * seen).sum(axis=0)
+        self._pull = self._precision * (seen - gains * mean)
+        self.elasticity = np.clip(mean, np.maximum(peers / 5, _ELASTICITY_RANGE[0]), _ELASTICITY_RANGE[1])
+        # Weights that followed a product's own noise would bias the shared values.
+        own = 1 - self.variance * self._precision[0]
+        self._centre = peers + own * (self.elasticity - peers)
 
-        def centred(values: Floats) -> Floats:
-            """What is left of a regressor once levels have explained what they can."""
-            return values - smooth(values * fitted)
+    def _update_shared(self) -> None:
+        count, gains, centre = len(self.shared), self._gains, self._centre
+        information, score, absorbed = (
+            np.zeros((count, count)),
+            np.zeros(count),
+            np.zeros((count, len(centre))),
+        )
 
-        def contrast(values: Floats) -> Floats:
-            """What is left of a regressor once day effects have explained what they can."""
-            return values - ((centred(values) * fitted) @ weight / (got + prior))[:, None]
+        def add(row: int, places: Sequence[int], moves: Floats) -> None:
+            """`moves` is how what a source should show moves with the shared values at these places."""
+            weighted = moves * self._precision[row]
+            information[np.ix_(places, places)] += weighted @ moves.T
+            score[places] += moves @ self._pull[row]
+            absorbed[places] += gains[row] * weighted
 
-        def total(first: Floats, second: Floats) -> Floats:
-            return (np.einsum("dp,dp->p", first, second) * weight).astype(float)
+        add(0, range(self._part), -self._design * centre)
+        for row, (reading, source) in enumerate(zip(self._readings, self._sources, strict=True)):
+            places = [0, self._drifts[row], self._part, self._biases[row]]
+            by_part = source.part * np.exp(self.shared[places[-1]])
+            add(row + 1, places, np.vstack([reading.leaks, by_part * centre, gains[row + 1] * centre]))
+            # An estimate may be of another curve altogether, so it has no say in their shape.
+            heard = np.array([not source.bias_sd, True])
+            information[places[:2], places[:2]] += heard * reading.informations
+            score[places[:2]] += heard * (reading.scores - reading.informations * self._confounders(row))
+        information -= (absorbed * self.variance) @ absorbed.T
 
-        by_slope = contrast(bent)
-        by_bend = contrast(elasticity * (distance * (1 - saturation * bent) - bent) / saturation)
-        weighted = fitted * centred(by_slope)
-        self.slope, self.slope_information = total(residual, by_slope), total(weighted, by_slope)
-        self.bend = total(residual, by_bend).sum()
-        self.bend_information = total(fitted * centred(by_bend), by_bend).sum()
-        self.cross_information = total(weighted, by_bend)
+        offset, precision = self.shared - self._guessed, self._sds**-2
+        surprise = (offset**2 + self.covariance.diagonal()) * precision
+        precision[self._biases] *= (_BIAS_TAIL + 1) / (_BIAS_TAIL + surprise[self._biases])
+        self.covariance = np.linalg.inv(information + np.diag(precision))
+        step = self.covariance @ (score - precision * offset)
+        self.shared += step / max(1, 1.5 * np.abs(step[: self._drifts[0]]).max())
+        self.shared[0] = np.clip(self.shared[0], *_SATURATION_RANGE)
 
-    def slope_at(self, elasticity: Floats) -> Floats:
-        """The gradient at other elasticities, were the likelihood normal."""
-        return self.slope + self.slope_information * (self.elasticity - elasticity)
-
-
-def _noise(totals: Floats, fitted: Floats, least: float) -> Floats:
-    """Each product's variance over its mean within weeks, shrunk toward the shop's."""
-    fitted = fitted * daily(weekly(totals) / (weekly(fitted) + _TINY))
-    squares, size = ((totals - fitted) ** 2).sum(axis=0), fitted.sum(axis=0)
-    freedom = size - (weekly(fitted * fitted) / (weekly(fitted) + _TINY)).sum(axis=0)
-    weight = 1 / (size + _NOISE_GUESS_COUNTS)
-    shop = (weight @ squares + 0.1) / (weight @ freedom + 0.1)
-    return np.maximum((squares + _NOISE_GUESS_COUNTS * shop) / (freedom + _NOISE_GUESS_COUNTS), least)
+    def _update_spreads(self) -> None:
+        """Each source is judged by how well it predicts what all the others say."""
+        gains, errors = self._gains, self._errors
+        expected = self._precision - (self._precision * gains) ** 2 * self.variance
+        share = errors * expected
+        excess = self.spreads[:, None] * (errors * (self._pull**2 - expected) + share**2)
+        self.spreads = np.minimum(
+            list(map(learned_variance, excess, share, self._guessed_spreads, strict=True)), 1
+        )

@@ -8,8 +8,6 @@ from shopbid.contracts.arrays import Floats
 from shopbid.contracts.strategy import Outcome
 from shopbid_strategies.pooled.auction import Auction
 
-_REVIVAL_FACTOR = 1.6
-
 
 @dataclass(frozen=True)
 class PooledForecast:
@@ -19,9 +17,7 @@ class PooledForecast:
     rate_elasticity: float
     sale_profit: Floats
     exploration: Floats | float = 1.0
-    """The factor on the reward per click that pays for learning."""
-    revival_ceiling: Floats | float = 0.0
-    """For a product under revival: the most that it may bid, as a multiple of its reward per click. Else 0."""
+    """The factor on the best bid that pays for learning."""
 
     def at(self, bids: Floats) -> Outcome:
         clicks = self.auction.clicks_at(bids)
@@ -29,10 +25,8 @@ class PooledForecast:
 
     def best_bids(self, sale_profit: Floats) -> Floats:
         profit = np.fmax(sale_profit, 0)
-        reward = profit * self.conversion_rate
-        bids = self.auction.bid_for(reward * self.exploration, self.rate_elasticity)
-        revived = np.minimum(bids * _REVIVAL_FACTOR, reward * self.revival_ceiling)
-        return np.minimum(np.maximum(bids, revived), profit)
+        bids = self.auction.bid_for(profit * self.conversion_rate, self.rate_elasticity)
+        return np.minimum(bids * self.exploration, profit)
 
     def _rate_at(self, bids: Floats) -> Floats:
         rise = np.clip(bids / self.auction.reference_bid, 0.5, 2)

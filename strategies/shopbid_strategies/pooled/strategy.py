@@ -14,16 +14,16 @@ from shopbid_strategies.estimates.conversion import conversion_rates
 from shopbid_strategies.estimates.features import centred_log, groupings
 from shopbid_strategies.pooled.auction import fit_auction
 from shopbid_strategies.pooled.dilution import rate_elasticity
-from shopbid_strategies.pooled.exploration import due_for_revival, learning_bonus, probes
+from shopbid_strategies.pooled.exploration import optimism, probes
 from shopbid_strategies.pooled.forecast import PooledForecast
 from shopbid_strategies.pooled.opening import climbing_bids, opening_rate
 
-_REASONS = np.array(["seeking-traffic", "revival", "probe", "best-bid"], dtype=object)
+_REASONS = np.array(["seeking-traffic", "probe", "best-bid"], dtype=object)
 
 
 class PooledOptions(Section):
     horizon_days: float = Field(
-        60, ge=0, le=365, description="How long what is learned stays useful. Longer explores more; 0 never."
+        60, ge=0, le=365, description="How long what is learned stays useful. Longer probes more; 0 never."
     )
     min_change: float = Field(
         0.04, ge=0, le=0.5, description="A bid within this share of its target is left as it is."
@@ -44,24 +44,22 @@ class PooledStrategy:
         uplift = record.uplift * record.discount_uplift
         rate, sale_profit = rates.belief.mean * uplift, products.sale_profit * basket
         reward = np.fmax(rate * sale_profit, 0)
-        auction = fit_auction(record, log_price, usual_reward=rates.peer_rate * products.regular_sale_profit)
-        dilution = rate_elasticity(record.history, rates, auction.unrecorded_bid)
+        usual_reward = rates.peer_rate * products.regular_sale_profit * basket
+        auction = fit_auction(record, log_price, usual_reward=usual_reward)
+        dilution = rate_elasticity(record.history, rates, auction.prices.unrecorded_bid)
         forecast = PooledForecast(auction, rate, dilution, sale_profit)
 
-        best = np.maximum(forecast.best_bids(sale_profit), record.billable_unit)
+        unrounded = forecast.best_bids(sale_profit)
+        best = np.maximum(unrounded, record.billable_unit)
         clicks, elasticity = auction.clicks_at(best), auction.elasticity_at(best)
-        bonus = learning_bonus(rates, clicks, elasticity, horizon_days)
         probe = probes(record, auction, clicks, horizon_days)
-        reviving = due_for_revival(record, auction.clicks) & (horizon_days > 0)
-        # Revival may give up a click's profit, and beyond that only what the clicks of a usual product would teach.
-        ceiling = 1 + learning_bonus(rates, float(np.median(clicks)) if len(clicks) else 0, 1, horizon_days)
         forecast = replace(
-            forecast, exploration=(1 + bonus) * np.exp(probe), revival_ceiling=reviving * ceiling
+            forecast, exploration=np.exp(probe) * optimism(rates.shop_conversions, horizon_days)
         )
-        target = forecast.best_bids(sale_profit)
+        target = np.minimum(unrounded * forecast.exploration, np.fmax(sale_profit, 0))
 
         climb = climbing_bids(record)
-        reason = np.select([climb > target, reviving, probe != 0], range(3), 3)
+        reason = np.select([climb > target, probe != 0], range(2), 2)
         target = np.fmin(np.maximum(target, climb), products.price)
         target = np.where(self._close_enough(record, target), record.bids, target)
         return Proposal(
