@@ -18,7 +18,7 @@ from shopbid_strategies.pooled.traffic import daily_clicks
 _USUAL_BID_SHARE = 0.6
 _RIVALS_INSIGHT = 0.25
 # The weight of pure second prices, against that of each unit of the first-price share.
-_SECOND_PRICE_WEIGHT = 0.1
+_SECOND_PRICE_WEIGHT = 0.15
 _LEAST_SHARE_SD = 0.005
 _LEAST_UNPAID_SHARE = 0.15
 _NEWTON_STEPS = 2
