@@ -7,6 +7,7 @@ from shopbid.store.ledger import Setter
 _STRATEGY_REASONS = {
     "best-bid": "near the bid at which one more click costs what it earns",
     "probe": "near the best bid, shifted to learn how clicks respond",
+    # Only in stored plans.
     "revival": "no click for weeks, so a higher bid gets a turn",
     "seeking-traffic": "the shop has too few clicks to learn from, so bids climb until they come",
     "model": "the most profitable point on the product's own click curve",
