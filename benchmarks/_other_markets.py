@@ -47,11 +47,6 @@ def _second_price(reserve_share, cold, seed):
     )
 
 
-def _large_baskets(seed):
-    shop = named_market("standard").shop(seed)
-    return replace(shop, usual=replace(shop.usual, order_value=1.6 * shop.usual.order_value))
-
-
 def _jumps(seed):
     shop = named_market("standard").shop(seed)
     lot = np.random.default_rng(seed).integers(5, size=len(shop))
@@ -62,22 +57,10 @@ def _jumps(seed):
     return replace(shop, changes=changes)
 
 
-def _rush(seed):
-    return replace(named_market("standard").shop(seed), changes=(Change(5, 20, demand_factor=3),))
-
-
 def _good_old_bids(seed):
     shop = named_market("no-history").shop(seed)
     error = np.random.default_rng(seed).lognormal(0, 0.3, len(shop))
     return replace(shop, old_bids=shop.on_unit(shop.best_bids(shop.opening) * error))
-
-
-def _settled(seed):
-    shop = named_market("thesis").shop(seed)
-    busy = replace(shop.usual, demand=20 * shop.usual.demand)
-    return replace(
-        shop, usual=busy, history_days=180, old_bids=shop.on_unit(busy.base_rate * busy.sale_profit / 2)
-    )
 
 
 OTHER_MARKETS = {
@@ -89,14 +72,7 @@ OTHER_MARKETS = {
             "the same with reserve prices, and no history, bids or attributes",
             partial(_second_price, 0.7, True),
         ),
-        (
-            "settled",
-            "`thesis` with twenty times the clicks, after 180 days of bidding half the reward",
-            _settled,
-        ),
-        ("baskets", "orders are 60% larger", _large_baskets),
         ("jumps", "on day 10 a fifth of the conversion rates fall by 70%, and a fifth rise by 150%", _jumps),
-        ("rush", "the whole shop's traffic triples on days 5 to 24", _rush),
         ("good-old-bids", "no history, but the merchant's bids are about 30% off the best", _good_old_bids),
     )
 }

@@ -2,13 +2,12 @@
 
 import os
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks._merchant import Mishap, lived
 from benchmarks._mishap_kinds import UNDISTURBED
-from benchmarks._real_shops import BIDDING_DAYS, RealMerchant, shop_numbers
+from benchmarks._real_shops import BIDDING_DAYS, CREDIT, RealMerchant, data_folder, shop_numbers
 from benchmarks._tools import markdown_table
 from shopbid_simulation.comparison import estimate, mapped
 
@@ -45,20 +44,15 @@ def section() -> str:
         _row(name, list(mapped(_simulated, [(name, seed) for seed in seeds], jobs))) for name in UNDISTURBED
     ]
     real = ""
-    if folder := os.environ.get("REAL_SHOPS"):
-        numbers = shop_numbers(Path(folder))
+    if folder := data_folder():
+        numbers = shop_numbers(folder)
         rows.append(
-            _row(
-                f"{len(numbers)} real advertisers", list(mapped(partial(_real, Path(folder)), numbers, jobs))
-            )
+            _row(f"{len(numbers)} real advertisers", list(mapped(partial(_real, folder), numbers, jobs)))
         )
         real = f"""
 
-The real advertisers' clicks and orders are from the Criteo Sponsored Search Conversion Log, by Criteo AI Lab
-(Tallis and Yadav, 2018, arXiv:1806.08211). Each bids for {BIDDING_DAYS} days behind a simulated auction, and
-any gap or fault in the log counts as a false alarm. The checks were adjusted after a look at these
-shops, so their row is no independent test. The data is not part of shopbid: `REAL_SHOPS` names its folder,
-with `reports.parquet`, `orders.parquet` and `catalog.parquet`."""
+{CREDIT} Each bids for {BIDDING_DAYS} days behind a simulated auction, and any gap or fault in the log counts as a
+false alarm. The checks were adjusted after a look at these shops, so their row is no independent test."""
     headers = ["Shop", "Years", "Alarms", "A year", "Days with an alert", "Profit over the old bids'"]
     return f"""## False alarms
 
