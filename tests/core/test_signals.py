@@ -235,3 +235,24 @@ def test_a_damaged_file_of_simulations_costs_only_its_day(stage, simulate):
     simulate(lambda _: pd.DataFrame())
     (stage.folder / "state" / "bid-simulations" / f"{day(-1)}.parquet").write_bytes(b"damaged")
     assert cycled(stage, stage.reports, 1).simulations.day.tolist() == [18, 18]
+
+
+@both_ways
+def test_a_simulation_whose_clicks_fall_as_the_bid_rises_is_left_out(stage, simulate, history_of):
+    given = pd.concat([points(-2, clicks=(30, 10)), points(-1, clicks=(5, 5)), points(-1, "17", (1, 2))])
+    simulate(lambda _: given)
+    frames = {"simulations": given} if history_of is recommended else {}
+    history = history_of(stage, steady_reports(day(-20), day(-1)), **frames)
+    assert history.simulations.clicks.tolist() == [5, 5, 1, 2]
+
+
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@pytest.mark.parametrize("huge", [2.0**64, 1e300])
+def test_absurd_signals_do_not_fail_a_cycle(stage, simulate, huge):
+    stage.configure(strategy="pooled")
+    stage.reports["impressions"] = np.where(stage.reports.index == 30, huge, 400)
+    simulate(lambda _: points(-1, clicks=(10, huge)))
+    assert stage.run(0).status == "done"
+    history = read_record(stage.path, day(0))[0].history
+    assert np.nanmax(history.visibility.impressions) == 400
+    assert history.simulations.clicks.tolist() == [10]

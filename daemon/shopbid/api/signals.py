@@ -52,5 +52,4 @@ def _day_index(history: History, value: object) -> int:
 
 
 def _amounts(column: pd.Series) -> Floats:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    return np.where((values >= 0) & (values < 2**53), values, np.nan)
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)

@@ -19,6 +19,8 @@ from shopbid.planning.history import Rows, add_up
 
 VISIBILITY_COLUMNS = ("impressions", *SHARE_COLUMNS)
 POINT_COLUMNS = ("bid", "clicks", "cost")
+# Anything larger is a fault, and its square would overflow a float32.
+_LARGEST_AMOUNT = 2.0**53
 
 
 def signal_products(history: History) -> Ints:
@@ -48,7 +50,9 @@ def with_visibility(history: History, rows: Rows, products: Ints | None = None) 
         return used, (day[used].astype(np.intp) - first) * len(products) + column[product[used]]
 
     used, cell = cells(rows["day"], rows["product"])
-    metrics = {name: rows[name][used] for name in ("clicks", *VISIBILITY_COLUMNS) if name in rows}
+    metrics = {
+        name: _believable(rows[name][used]) for name in ("clicks", *VISIBILITY_COLUMNS) if name in rows
+    }
     sums = add_up(cell, shape[0] * shape[1], metrics)
     tables = np.full((len(VISIBILITY_COLUMNS), *shape), np.nan, dtype=np.float32)
     for table, name in zip(tables, VISIBILITY_COLUMNS, strict=True):
@@ -60,6 +64,10 @@ def with_visibility(history: History, rows: Rows, products: Ints | None = None) 
     if np.isnan(tables).all():
         return history
     return replace(history, visibility=Visibility(products, *tables))
+
+
+def _believable(amounts: Floats) -> Floats:
+    return np.where((amounts >= 0) & (amounts < _LARGEST_AMOUNT), amounts, np.nan)
 
 
 def _forget_false_zeros(impressions: Floats, had_traffic: Bools) -> None:
@@ -75,7 +83,7 @@ def with_simulations(history: History, points: Rows) -> History:
     """
     day, product, bid = points["day"], points["product"], points["bid"]
     recent = (day >= max(history.days - SIMULATION_DAYS, 0)) & (day < history.days)
-    sound = (bid > 0) & (points["clicks"] >= 0) & (points["cost"] >= 0)
+    sound = (bid > 0) & ~np.isnan([_believable(points[name]) for name in POINT_COLUMNS]).any(axis=0)
     used = np.flatnonzero(recent & sound & (product >= 0))
     simulation = product.astype(np.int64) * history.days + day
     if "source" in points:
@@ -83,5 +91,8 @@ def with_simulations(history: History, points: Rows) -> History:
         used = used[source == source.groupby(simulation[used]).transform("min")]
     used = used[np.lexsort((bid[used], simulation[used]))]
     used = used[(np.diff(simulation[used], prepend=-1) != 0) | (np.diff(bid[used], prepend=0) != 0)]
+    # A higher bid wins every auction that a lower one does. A slope below zero would cut bids deeply.
+    falls = (np.diff(simulation[used]) == 0) & (np.diff(points["clicks"][used]) < 0)
+    used = used[~np.isin(simulation[used], simulation[used[1:][falls]])]
     columns = (points[name][used] for name in ("product", "day", *POINT_COLUMNS))
     return replace(history, simulations=BidSimulations(*columns))
