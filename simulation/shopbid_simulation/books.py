@@ -26,9 +26,15 @@ _LATELY_DAYS, _LAG_LEARNED_FROM_DAYS = 2, 180
 
 
 class Books:
-    def __init__(self, shop: Shop, days: int, past: Iterable[Traffic] | None = None) -> None:
+    def __init__(
+        self,
+        shop: Shop,
+        days: int,
+        past: Iterable[Traffic] | None = None,
+        stated_lag: Sequence[float] | None = None,
+    ) -> None:
         """Opens with the shop's past, whose bids, prices and stock nobody recorded."""
-        self._shop, self._days = shop, 0
+        self._shop, self._days, self._stated_lag = shop, 0, stated_lag
         shape = (shop.history_days + days, len(shop))
         if shape[0] * shape[1] > _MOST_PRODUCT_DAYS:
             raise InputError(
@@ -82,7 +88,8 @@ class Books:
                 float, copy=False
             )
         first_day = self._shop.opening + timedelta(days=first - self._shop.history_days)
-        return first_day, rows, maturity(np.arange(today - first, 0, -1), self._lag_curve())
+        lag_curve = self._stated_lag or self._learned_lag()
+        return first_day, rows, maturity(np.arange(today - first, 0, -1), lag_curve)
 
     def history(self, most_days: int) -> History:
         """As of this morning."""
@@ -173,7 +180,7 @@ class Books:
         self._totals_by_age[day] = np.searchsorted(np.sort(lag), self._pulled_ages)
         self._days += 1
 
-    def _lag_curve(self) -> Sequence[float]:
+    def _learned_lag(self) -> Sequence[float]:
         """Learned as the daemon learns it, from how the days were restated in each morning's pull."""
         if not self._shop.dynamics.late_share:
             return (1.0,)

@@ -64,7 +64,8 @@ def simulate(
         str, typer.Option(help="'none' lifts every limit; max_step=null,max_changes=300 changes some.")
     ] = "",
     config: Annotated[
-        Path | None, typer.Option("--config", "-c", help="Take limits and strategy options from this config.")
+        Path | None,
+        typer.Option("--config", "-c", help="Take limits, lag and strategy options from this config."),
     ] = None,
     day: DateOption = None,
     chart: Annotated[

@@ -95,7 +95,7 @@ def simulate(
 ) -> Result:
     """The policy's own `strategy` is not looked at."""
     policy = policy or Policy()
-    books, catalog = Books(shop, days), None
+    books, catalog = Books(shop, days, stated_lag=policy.account.conversion_lag), None
     live_micros = to_micros(shop.old_bids)
     totals = []
     for index in range(days):

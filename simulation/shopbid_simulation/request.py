@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from shopbid.config.loader import ConfigFile
-from shopbid.config.models import Limits, Policy
+from shopbid.config.models import AccountSettings, Limits, Policy
 from shopbid.errors import InputError
 from shopbid.plugins import plugin_options
 from shopbid_adapters.mock.kinds import AUTOMATED_KINDS
@@ -54,7 +54,8 @@ def requested_policy(market: Market, config_file: ConfigFile | None, limits: str
     elif config_file:
         # The other sections speak of the merchant's own products and dates.
         shared = ("limits", "mip", "history_days")
-        policy = Policy(**{name: getattr(config_file.config, name) for name in shared})
+        account = AccountSettings(conversion_lag=config_file.config.account.conversion_lag)
+        policy = Policy(account=account, **{name: getattr(config_file.config, name) for name in shared})
     if limits == "none":
         return policy.model_copy(update={"limits": NO_LIMITS})
     settings = policy.limits.model_dump() | parse_settings(limits)

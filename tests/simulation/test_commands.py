@@ -1,4 +1,6 @@
 import json
+from importlib import import_module
+from unittest.mock import patch
 
 import pytest
 from typer.testing import CliRunner
@@ -124,3 +126,20 @@ def test_the_help_names_every_kind_of_shop():
 def test_a_mistake_gets_its_remedy(arguments, message):
     with pytest.raises(InputError, match=message):
         shopbid(arguments)
+
+
+@pytest.mark.parametrize(
+    ("market", "module", "planner"),
+    [
+        ("standard:products=20 -s old-bids", "engine", "make_plan"),
+        ("replay --date 2026-03-02 -s old-bids", "engine", "make_plan"),
+        ("pmax:products=20,history_days=20 -s targets", "steering.planned", "make_steering_plan"),
+    ],
+)
+def test_plans_go_by_the_configured_lag(tmp_path, market, module, planner):
+    live_mock_config(tmp_path, {"products": 20}, account={"conversion_lag": [0.2, 0.5]})
+    planning = import_module(f"shopbid_simulation.{module}")
+    with patch.object(planning, planner, wraps=getattr(planning, planner)) as spy:
+        simulated(f"-m {market} -c shopbid.yaml --days 1")
+    inputs = spy.call_args.args[0]
+    assert getattr(inputs, "items", inputs).history.maturity[-3:].tolist() == [1, 0.5, 0.2]

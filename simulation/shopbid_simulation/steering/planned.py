@@ -61,7 +61,7 @@ class Planned:
         self._row_campaigns, self._row_shares = [np.empty(0, dtype=int)], [np.empty(0)]
         self._totals: list[tuple[np.ndarray, ...]] = []
         past = [self._note(delivery, day) for day, delivery in enumerate(trial.past, -len(trial.past))]
-        self._books = Books(self._shop, trial.days, past)
+        self._books = Books(self._shop, trial.days, past, policy.account.conversion_lag)
 
     def __call__(self, day: int, yesterday: Delivery | None) -> Decision:
         if yesterday:
