@@ -99,7 +99,7 @@ holdout:
 ## How target bids are chosen.
 strategy:
   name: pooled
-  ## How long what is learned stays useful. Longer explores more; 0 never.
+  ## How long what is learned stays useful. Longer probes more; 0 never.
   # horizon_days: 60
   ## A bid within this share of its target is left as it is.
   # min_change: 0.04

@@ -43,6 +43,14 @@ def test_impressions_that_only_repeat_the_clicks_teach_nothing_more():
     assert shop.plan().bid.mean() == pytest.approx(blind.bid.mean(), abs=0.01)
 
 
+def test_a_report_of_clicked_rows_alone_does_not_flatten_the_curves():
+    shop = ToyShop(products=200, elasticity=1.5, clicks_at_half=0.5, noisy=True)
+    shop.reports = shop.reports.query("clicks > 0")
+    blind = shop.plan()
+    shop.reports = shop.reports.assign(impressions=60 * shop.reports.clicks)
+    assert list(shop.plan().bid) == list(blind.bid)
+
+
 @pytest.mark.parametrize("column", ["impression_share", "click_share"])
 def test_a_product_that_wins_nearly_all_is_bid_less_for(column):
     shop = ToyShop(bids=0.5)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 import shopbid
-from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity, value_maturity
+from shopbid.contracts.late_orders import value_maturity
+from shopbid.stats.lag import DEFAULT_LAG_CURVE, maturity
 from shopbid_strategies.pooled import strategy as pooled
 from tests.seeds import random, seed
 

@@ -14,8 +14,6 @@ _PRIOR_CONVERSIONS = 30
 _FIRST_SHARES = (0.7, 0.98, 0.93, 0.83, 0.55, 0.4, 0.28, 0.18, 0.11, 0.07, 0.04, 0.02)
 _USUAL_POWER, _HALF_LIVES_DAYS = 0.37, (1.5, 3, 5, 8, 12, 20)
 _OTHER_SHAPES_LOG_ODDS = -3
-# In the median real shop, an order that is not shown the next morning is worth this many prompt ones.
-_LATE_ORDER_SIZE = 1.4
 # The share of a day's variance that each of its conversions adds, because a shop's level wanders.
 _WANDERING = 0.05
 
@@ -37,11 +35,6 @@ DEFAULT_LAG_CURVE = tuple(_CURVES[0, :-1])
 def maturity(ages_days: Ints, lag_curve: Sequence[float]) -> Floats:
     """The share of conversions that has arrived for days pulled at these ages; yesterday's age is 1."""
     return np.append(lag_curve, 1.0)[np.clip(ages_days - 1, 0, len(lag_curve))]
-
-
-def value_maturity(arrived_share: Floats) -> Floats:
-    """The share of the value that comes with this share of the conversions."""
-    return arrived_share / (arrived_share + _LATE_ORDER_SIZE * (1 - arrived_share))
 
 
 def learn_lag_curve(

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.record import History, Record
-from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.drift import period_edges, shop_levels
 from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
 

@@ -77,7 +77,9 @@ def sources(panel: Panel, prices: Prices) -> Iterator[Source]:
 
     visibility, rest = panel.history.visibility, counted
     impressions = panel.aligned(visibility.impressions)
-    if (shown := counted & (impressions >= panel.clicks)).any():
+    # A report of clicked rows alone would tell only of a product's lucky days.
+    gaps = counted & np.isnan(impressions) & (impressions > 0).any(axis=1, keepdims=True)
+    if (shown := counted & (impressions >= panel.clicks) & ~gaps.any(axis=0)).any():
         # Clicks are impressions times their click-through rate, and the rate does not wander with demand.
         yield Source(slopes_of(impressions, None, shown), whole=0, part=1, spread=0.1)
         yield Source(slopes_of(panel.clicks, impressions, shown, 0.01, RATIO_WANDER), part=-1, spread=0.1)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
-from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.features import centred_log, groupings
 from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
 from shopbid_strategies.targets.levels import Levels

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
-from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.shrinkage import sums_by
 
 _WINDOW_DAYS = 182

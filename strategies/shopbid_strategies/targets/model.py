@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
-from shopbid.stats.lag import value_maturity
 from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.targets.curves import Curves, Sums
 from shopbid_strategies.targets.errors import platform_errors
