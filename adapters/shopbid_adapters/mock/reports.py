@@ -12,8 +12,6 @@ from shopbid.contracts.columns import METRIC_COLUMNS, REPORT_COLUMNS, SHARE_COLU
 from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_adapters.mock.signals import Columns
 
-_IMPRESSIONS_PER_CLICK = 60
-
 
 def launch_day(shop: Shop, today: date) -> date:
     """The first with traffic."""
@@ -27,7 +25,7 @@ def no_reports() -> Reports:
 def day_rows(traffic: Traffic, age_days: int, seen: Columns | None = None) -> Columns:
     """`product` and the metrics, pulled that long after. With the day's visibility, also unclicked products."""
     metrics = (
-        traffic.clicks * _IMPRESSIONS_PER_CLICK,
+        np.zeros_like(traffic.clicks),  # As in a report without impressions.
         traffic.clicks,
         traffic.cost,
         *traffic.conversions(age_days),
