@@ -30,7 +30,7 @@ def day_rows(traffic: Traffic, age_days: int, seen: Columns | None = None) -> Co
         traffic.cost,
         *traffic.conversions(age_days),
     )
-    rows = {name: values.round(6) for name, values in zip(METRIC_COLUMNS, metrics, strict=True)}
+    rows: Columns = {name: values.round(6) for name, values in zip(METRIC_COLUMNS, metrics, strict=True)}
     if seen is None:
         return rows | {"product": traffic.product}
     place, count = np.searchsorted(seen["product"], traffic.product), len(seen["product"])

@@ -11,6 +11,7 @@ from shopbid.contracts.keys import identities
 from shopbid.contracts.record import History
 from shopbid.contracts.signals import SIGNAL_DAYS
 from shopbid.errors import InputError
+from shopbid.planning.history import Rows
 from shopbid.planning.moves import Lineage
 from shopbid.planning.signals import (
     POINT_COLUMNS,
@@ -29,7 +30,7 @@ def with_reported_signals(
     products = signal_products(history)
     used = np.flatnonzero(lineage.sources(products)[column])
     used = used[(age[used] > 0) & (age[used] <= min(history.days, SIGNAL_DAYS))]
-    rows = {name: _amounts(reports[[name]].iloc[used, 0]) for name in ("clicks", *names)}
+    rows: Rows = {name: _amounts(reports[[name]].iloc[used, 0]) for name in ("clicks", *names)}
     rows |= {"day": history.days - age[used], "product": column[used]}
     return with_visibility(history, lineage.followed(rows), products)
 
@@ -40,7 +41,7 @@ def with_simulated_points(history: History, lineage: Lineage, frame: pd.DataFram
     codes, dates = pd.factorize(frame["date"], use_na_sentinel=False)
     day = np.array([_day_index(history, each) for each in dates])[codes]
     used = np.flatnonzero((column >= 0) & (day >= 0) & (day < history.days))
-    points = {name: _amounts(frame[name].iloc[used]) for name in POINT_COLUMNS}
+    points: Rows = {name: _amounts(frame[name].iloc[used]) for name in POINT_COLUMNS}
     points |= {"day": day[used], "product": column[used], "source": identities(frame)[used]}
     return with_simulations(history, lineage.followed(points))
 

@@ -69,10 +69,10 @@ class Moves:
             return rows, np.zeros(len(bids)), Lineage(self, np.empty((len(bids), 0), dtype=bool))
         lineage = Lineage(self, vacant := self._vacant(rows, steady))
         # A day at a time, since a whole shop may move at once.
-        for day, free in enumerate(vacant):
-            move = np.flatnonzero(free & steady[day, self.former] & (bids[day, self.former] > 0))
+        for index, free in enumerate(vacant):
+            taken = np.flatnonzero(free & steady[index, self.former] & (bids[index, self.former] > 0))
             for matrix in (bids, ordinary):
-                matrix[day, self.heir[move]] = matrix[day, self.former[move]]
+                matrix[index, self.heir[taken]] = matrix[index, self.former[taken]]
 
         (moved, move), product = lineage.moved(rows), rows["product"].copy()
         product[moved], giving = self.heir[move], np.unique(move)

@@ -83,7 +83,7 @@ def with_simulations(history: History, points: Rows) -> History:
     """
     day, product, bid = points["day"], points["product"], points["bid"]
     recent = (day >= max(history.days - SIMULATION_DAYS, 0)) & (day < history.days)
-    sound = (bid > 0) & ~np.isnan([_believable(points[name]) for name in POINT_COLUMNS]).any(axis=0)
+    sound = (bid > 0) & ~np.isnan(np.array([_believable(points[name]) for name in POINT_COLUMNS])).any(axis=0)
     used = np.flatnonzero(recent & sound & (product >= 0))
     simulation = product.astype(np.int64) * history.days + day
     if "source" in points:

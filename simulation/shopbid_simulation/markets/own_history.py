@@ -76,7 +76,9 @@ def replay_market(
     if options.second_price_share is not None or np.isnan(real.paid_share).all():
         real = RealPrices(*np.full((2, len(catalog)), np.nan))
 
-    shop = partial(replay_shop, replace(log, currency=currency), real=real, **options.model_dump())
+    shop = partial(
+        replay_shop, replace(log, currency=currency), second_price_share=options.second_price_share, real=real
+    )
     first, last = (history.date_of(calendar[index]) for index in (bid_on.start, -1))
     left_out = np.flatnonzero(history.covered)[-1] + 1 - len(calendar)
     assumptions = (

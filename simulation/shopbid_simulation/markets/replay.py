@@ -127,7 +127,9 @@ def replay_shop(
         share * dice.lognormal(0, spread, count) for share, spread in (_GOING_PRICE, _OLD_BID)
     )
     score = np.log(bid_share / going_share) * steepness
-    second = np.full(count, dice.uniform(0.5, 1) if second_price_share is None else second_price_share)
+    second: Floats = np.full(
+        count, dice.uniform(0.5, 1) if second_price_share is None else second_price_share
+    )
     old_bids = anchor = bid_share * by_price * (margin @ value)
     if real:
         score, second = _matching_prices(real.paid_share, score, steepness, second)

@@ -53,7 +53,7 @@ def basket_factors(record: Record, log_price: Floats, groups: Sequence[Ints]) ->
     # Value that the shop earned beyond these estimates, mostly in large orders, is shared by all products.
     money = price * teaches[product]
     surplus = ratio((worth - orders * factors[product]) @ money, (orders * factors[product]) @ money, 0)
-    return typical * factors * (1 + max(surplus, 0) * due.sum() / (due.sum() + guess.level_weight))
+    return typical * factors * (1 + max(float(surplus), 0) * due.sum() / (due.sum() + guess.level_weight))
 
 
 def _size_so_far(history: History) -> Floats:

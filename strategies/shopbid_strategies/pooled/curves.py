@@ -74,7 +74,7 @@ class _Fit:
         self.shared, self.covariance = self._guessed.copy(), np.diag(self._sds**2)
         self._wholes, self._parts = np.array([(each.whole, each.part) for each in sources]).reshape(-1, 2).T
         self._guessed_spreads = np.array([_SPREAD_GUESS, *(each.spread for each in sources)]) ** 2
-        self.spreads = self._guessed_spreads
+        self.spreads: Floats = self._guessed_spreads
         self.elasticity = self._centre = self.peers(design)
         self.variance = self.spreads[0] * self._centre**2
 
@@ -135,7 +135,7 @@ class _Fit:
 
         add(0, range(self._part), -self._design * centre)
         for row, (reading, source) in enumerate(zip(self._readings, self._sources, strict=True)):
-            places = [0, self._drifts[row], self._part, self._biases[row]]
+            places = [0, int(self._drifts[row]), self._part, int(self._biases[row])]
             by_part = source.part * np.exp(self.shared[places[-1]])
             add(row + 1, places, np.vstack([reading.leaks, by_part * centre, gains[row + 1] * centre]))
             # An estimate may be of another curve altogether, so it has no say in their shape.
@@ -158,6 +158,5 @@ class _Fit:
         expected = self._precision - (self._precision * gains) ** 2 * self.variance
         share = errors * expected
         excess = self.spreads[:, None] * (errors * (self._pull**2 - expected) + share**2)
-        self.spreads = np.minimum(
-            list(map(learned_variance, excess, share, self._guessed_spreads, strict=True)), 1
-        )
+        learned = map(learned_variance, excess, share, self._guessed_spreads, strict=True)
+        self.spreads = np.array([min(each, 1.0) for each in learned])

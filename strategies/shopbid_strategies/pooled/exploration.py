@@ -30,14 +30,16 @@ def probes(record: Record, auction: Auction, clicks: Floats, horizon_days: float
     information = clicks * curves.elasticity**2
     own = _variance(information, sensitivity, curves.variance / curves.elasticity**2, horizon_days)
     usual_sensitivity = ratio(clicks @ sensitivity, clicks.sum(), 0)
-    shop = _variance(information.sum(), usual_sensitivity, curves.shop_variance, horizon_days)
+    shop = _variance(float(information.sum()), usual_sensitivity, curves.shop_variance, horizon_days)
     size = np.minimum(np.sqrt(np.maximum(own, shop)), _LARGEST_PROBE) * (clicks > 0)
     pair, second_day = divmod(record.today.toordinal(), 2)
     up = (stable_uniform(record.products.identity, _SIGN_SALT, record.seed, pair) < 0.5) == second_day
     return np.where(up, size, -size)
 
 
-def _variance(information: Floats, sensitivity: Floats, doubt: Floats | float, horizon_days: float) -> Floats:
+def _variance(
+    information: Floats | float, sensitivity: Floats, doubt: Floats | float, horizon_days: float
+) -> Floats:
     """Of the probe. `information` is what a day teaches for each unit of it.
 
     Knowledge costs the same at any pace, so as much as will pay within the horizon is bought soon.

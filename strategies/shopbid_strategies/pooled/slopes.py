@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats
+from shopbid.contracts.arrays import Bools, Floats
 
 _WEEK_DAYS = 7
 # A random walk's means over two weeks in a row differ by this many days' moves, in variance.
@@ -174,7 +174,7 @@ def _noise_and_memory(
     return (noise * (1 + np.median(wander) / _RESTLESS)).astype(np.float32), memory.astype(np.float32)
 
 
-def _pooled(values: Floats, weights: Floats, guess: float) -> Floats:
+def _pooled(values: Floats, weights: Floats | Bools, guess: float) -> Floats:
     """Each product's weighted mean, shrunk toward the shop's."""
     sums, counts = (values * weights).sum(axis=0), weights.sum(axis=0)
     shop = (sums.sum() + guess / 10) / (counts.sum() + 1 / 10)

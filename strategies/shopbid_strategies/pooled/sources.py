@@ -100,7 +100,7 @@ def sources(panel: Panel, prices: Prices) -> Iterator[Source]:
                 yield Source(
                     slopes_of(share, None, exact, 1e-4, RATIO_WANDER), 1 - part, part, bias_sd=0.3, spread=0.2
                 )
-            lately = (each[-_SHARE_DAYS:] for each in (share, distance, used))
+            lately = share[-_SHARE_DAYS:], distance[-_SHARE_DAYS:], used[-_SHARE_DAYS:]
             yield Source(partial(_room_left, *lately), 1 - part, part, bias_sd=0.6, spread=0.3)
     if (panel.column[panel.history.simulations.product] >= 0).any():
         yield Source(partial(_simulated, panel, reference), bias_sd=0.45, spread=0.3)
