@@ -130,7 +130,8 @@ def replay_shop(
     second: Floats = np.full(
         count, dice.uniform(0.5, 1) if second_price_share is None else second_price_share
     )
-    old_bids = anchor = bid_share * by_price * (margin @ value)
+    anchor: Floats = bid_share * by_price * (margin @ value)
+    old_bids = anchor
     if real:
         score, second = _matching_prices(real.paid_share, score, steepness, second)
         cpc = np.where(cost > 0, ratio(cost, clicks), by_price * cost.sum())
