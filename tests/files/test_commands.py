@@ -75,8 +75,9 @@ def test_a_bid_that_was_never_uploaded_is_struck_from_the_record(shop):
 @pytest.mark.parametrize("cell", ["", "0"])
 def test_a_bid_that_a_person_takes_out_stays_out_for_a_week(shop, cell):
     config = load_config(configured(shop))
+    # Clicks are so cheap that bids climb on every run, and each run writes the file.
     rows = [
-        f"2026-03-{day:02},{item},100,10,3.00,1,50.00\n" for day in range(1, 12) for item in ("17", "0017")
+        f"2026-03-{day:02},{item},100,10,1.00,1,50.00\n" for day in range(1, 12) for item in ("17", "0017")
     ]
     shop.write("reports/report.csv", HEADER + "".join(rows))
     shop.write("feed", "id,price\n17,50\n0017,50\n")

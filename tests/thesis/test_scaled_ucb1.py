@@ -58,7 +58,8 @@ def test_a_product_without_clicks_rests_on_its_highest_rung():
 
 
 def test_a_new_product_takes_the_shops_rate_even_above_the_printed_cap():
-    result = plan(UCB1, catalog_of(old=4, new=4), reports_of("old", [100] * 100, 0.2, 5000), today=100)
+    complete = reports_of("old", [100] * 100, 0.2, 5000)
+    result = plan(UCB1, catalog_of(old=4, new=4), complete, today=100, account={"conversion_lag": [1]})
     assert result.conversion_rate["new"] == pytest.approx(0.5, abs=0.01)
 
 

@@ -126,7 +126,7 @@ def replay_shop(
     going_share, bid_share = (
         share * dice.lognormal(0, spread, count) for share, spread in (_GOING_PRICE, _OLD_BID)
     )
-    score = np.log(bid_share / going_share) * steepness
+    score: Floats = np.log(bid_share / going_share) * steepness
     second: Floats = np.full(
         count, dice.uniform(0.5, 1) if second_price_share is None else second_price_share
     )
