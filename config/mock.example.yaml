@@ -70,6 +70,12 @@ limits:
   # max_changes: 2500
   ## Mean daily spend to stay within. Unset by default.
   # daily_budget: 300
+  ## The most that the account spends in a calendar month. Unset by default.
+  # monthly_budget: 6000
+  ## Mean daily spend to stay within, by campaign name or id. Unset by default.
+  # campaign_budgets: {Brand: 50}
+  ## The account's lowest conversion value over cost; 5 is 500%. Unset by default.
+  # min_roas: 500%
   ## The most orders that the shop can handle. Keys: conversions, days.
   # capacity: {conversions: 450, days: 5}
   ## The plan is held when the newest report is older than this.
@@ -112,9 +118,9 @@ schedule:
   # retry_minutes: 60
 
 ## Settings for some products; later rules win. Keys: min_bid, max_bid, match, margin, pinned_bid,
-## excluded.
+## excluded, boost, start, end.
 # overrides:
-#   - {match: {brand: acme}, min_bid: 0.02, max_bid: 2.0, margin: 0.4}
+#   - {match: {brand: acme}, min_bid: 0.02, max_bid: 2.0, margin: 0.4, boost: 20%}
 
 ## Days to learn nothing from. Keys: start, end, match.
 # ignore:

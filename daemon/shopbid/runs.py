@@ -6,6 +6,8 @@ from datetime import date
 from enum import StrEnum
 from typing import Self
 
+from shopbid.outlook import Outlook
+
 _FOLLOW_UP_SECONDS = 12 * 3600
 
 
@@ -100,6 +102,18 @@ class Lift:
 
 
 @dataclass(frozen=True)
+class Gain:
+    """The estimated profit a day beyond what the merchant's own bids and targets would have earned."""
+
+    since: date
+    days: int
+    estimate: float
+    low: float
+    high: float
+    """The 90% range."""
+
+
+@dataclass(frozen=True)
 class AccountSummary:
     currency: str | None = None
     api_end: date | None = None
@@ -177,6 +191,8 @@ class PlanSummary:
     tracking_breaks: tuple[str, ...] = ()
     """Those that reach into the last three reported days."""
     lift: Lift | None = None
+    gain: Gain | None = None
+    """None until shopbid has changed something and a report shows the result."""
     by_mip: dict[str, int] = field(default_factory=dict)
     by_reason: dict[str, int] = field(default_factory=dict)
     by_limit: dict[str, int] = field(default_factory=dict)
@@ -186,6 +202,7 @@ class PlanSummary:
     """For the run's day, at the planned bids."""
     managed_spend_share: float | None = None
     steering: SteeringSummary = SteeringSummary()
+    outlook: Outlook = field(default_factory=Outlook)
 
     @property
     def approvable(self) -> tuple[Hold, ...]:

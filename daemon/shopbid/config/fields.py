@@ -40,11 +40,12 @@ def _from_percent(value: Any) -> Any:
     return value
 
 
-def _ratio_up_to(ceiling: float) -> Any:
+def _ratio_up_to(ceiling: float, floor: float = 0) -> Any:
     def check(value: float) -> float:
-        if not 0 <= value <= ceiling:
-            hint = f"; for {value:g} percent write {value / 100:g} or {value:g}%" if value > 0 else ""
-            raise ValueError(f"must be between 0 and {ceiling:g}{hint}")
+        if not floor <= value <= ceiling:
+            percent = floor <= value / 100 <= ceiling
+            hint = f"; for {value:g} percent write {value / 100:g} or {value:g}%" if percent else ""
+            raise ValueError(f"must be between {floor:g} and {ceiling:g}{hint}")
         return value
 
     return AfterValidator(check)
@@ -92,10 +93,13 @@ def _as_list(value: Any) -> Any:
 
 
 _RATIO_SCHEMA = WithJsonSchema({"type": ["number", "string"], "minimum": 0, "pattern": "^[0-9.]+ ?%$"})
+_SIGNED_SCHEMA = WithJsonSchema({"type": ["number", "string"], "pattern": "^[-+]?[0-9.]+ ?%$"})
 _TEXT_SCHEMA = {"type": ["string", "number"]}
 
 Share = Annotated[float, BeforeValidator(_from_percent), _ratio_up_to(1), _RATIO_SCHEMA]
 Rise = Annotated[float, BeforeValidator(_from_percent), _ratio_up_to(4), _RATIO_SCHEMA]
+Boost = Annotated[float, BeforeValidator(_from_percent), _ratio_up_to(4, -0.9), _SIGNED_SCHEMA]
+Roas = Annotated[float, BeforeValidator(_from_percent), _ratio_up_to(99, 0.01), _RATIO_SCHEMA]
 Money = Annotated[float, Field(gt=0)]
 ConfigPath = Annotated[Path, AfterValidator(_from_config_folder)]
 TimeZone = Annotated[str, AfterValidator(_known_zone)]

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from shopbid.config.fields import (
+    Boost,
     ClockTime,
     ConfigPath,
     Currency,
     Day,
     Money,
     Rise,
+    Roas,
     Section,
     Share,
     TextList,
@@ -137,6 +139,15 @@ class Limits(BidRange):
         None, ge=0, description="The most bids changed in a day.", examples=[2500]
     )
     daily_budget: Money | None = Field(None, description="Mean daily spend to stay within.", examples=[300])
+    monthly_budget: Money | None = Field(
+        None, description="The most that the account spends in a calendar month.", examples=[6000]
+    )
+    campaign_budgets: dict[str, Money] = Field(
+        {}, description="Mean daily spend to stay within, by campaign name or id.", examples=[{"Brand": 50}]
+    )
+    min_roas: Roas | None = Field(
+        None, description="The account's lowest conversion value over cost; 5 is 500%.", examples=["500%"]
+    )
     capacity: Capacity | None = Field(None, description="The most orders that the shop can handle.")
     max_report_age_days: int | None = Field(
         3, ge=1, description="The plan is held when the newest report is older than this."
@@ -179,6 +190,20 @@ class Override(BidRange):
     margin: Share | None = Field(None, description="Replaces any other margin or cost.", examples=[0.4])
     pinned_bid: Money | None = Field(None, description="Bid this at once, within the bid range.")
     excluded: bool | None = Field(None, description="Never change these products' bids.")
+    boost: Boost | None = Field(
+        None, description="Bid as if a sale earned this much more; below 0 for less.", examples=["20%"]
+    )
+    start: Day | None = Field(None, description="The boost's first day.")
+    end: Day | None = Field(None, description="The boost's last day.")
+
+    @model_validator(mode="after")
+    def _dates_are_the_boosts(self) -> Self:
+        settings = {name for name, value in self if value is not None} - {"match", "start", "end"}
+        if (self.start or self.end) and settings != {"boost"}:
+            raise ValueError("start and end only date a boost; give the boost a rule of its own")
+        if self.start and self.end and self.end < self.start:
+            raise ValueError("end is before start; swap them")
+        return self
 
 
 class Period(Section):
