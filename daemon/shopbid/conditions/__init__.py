@@ -1,0 +1,39 @@
+"""What can need a person, defined once for the metrics, the messages, `status` and the report.
+
+    problems(read_situation(database, config))    # `read_situation` is in `shopbid.store.situation`
+
+Nothing here imports more than the standard library.
+"""
+
+from shopbid.conditions.condition import Condition, Name, Situation
+from shopbid.conditions.operation import operation_conditions
+from shopbid.conditions.plans import OF_PLANS, plan_conditions
+from shopbid.conditions.results import OF_RESULTS, result_conditions, tracking_in_doubt
+
+__all__ = ["Condition", "Name", "Situation", "conditions", "problems", "unknowable"]
+
+
+def conditions(situation: Situation) -> list[Condition]:
+    """All that hold. Of those that are one problem, the one that explains it best comes first."""
+    found = [*operation_conditions(situation), *plan_conditions(situation), *result_conditions(situation)]
+    return sorted(found, key=lambda condition: condition.name == Name.NO_SUCCESS)
+
+
+def problems(situation: Situation) -> list[Condition]:
+    """One condition for each problem, the urgent ones first."""
+    speakers: dict[str, Condition] = {}
+    for condition in conditions(situation):
+        speakers.setdefault(condition.problem, condition)
+    return sorted(speakers.values(), key=lambda condition: not condition.urgent)
+
+
+def unknowable(situation: Situation) -> frozenset[Name]:
+    """The conditions whose absence does not show that they have ended."""
+    if not situation.readable:
+        return frozenset(Name) - {Name.RELOAD_FAILED, Name.RESTART_REQUIRED, Name.UNHEALTHY}
+    unknown = OF_PLANS if situation.paused or not situation.last_planned else frozenset()
+    if not situation.last_read:
+        unknown |= OF_RESULTS
+    if tracking_in_doubt(situation, steered=False) or tracking_in_doubt(situation, steered=True):
+        unknown |= {Name.SUSTAINED_LOSS, Name.CAMPAIGN_LOSING}
+    return unknown

@@ -1,0 +1,1 @@
+"""Messages to the merchant, and the heartbeat."""
