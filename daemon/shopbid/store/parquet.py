@@ -34,7 +34,7 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns, use_threads=False)
 
 
-def read_products(path: Path, numbers: Sequence[int]) -> pa.Table:
+def read_products(path: Path, numbers: Sequence[int], columns: Sequence[str] | None = None) -> pa.Table:
     """A few products' rows, from a file whose `product` column is in order."""
     with opened(path) as file:
         ranges = [file.metadata.row_group(group).column(0).statistics for group in range(file.num_row_groups)]
@@ -43,7 +43,7 @@ def read_products(path: Path, numbers: Sequence[int]) -> pa.Table:
             for group, held in enumerate(ranges)
             if held is not None and any(held.min <= number <= held.max for number in numbers)
         ]
-        table = file.read_row_groups(groups, use_threads=False)
+        table = file.read_row_groups(groups, columns, use_threads=False)
     return table.filter(np.isin(table["product"].to_numpy(), numbers))
 
 

@@ -13,6 +13,8 @@ from shopbid.contracts.record import Products
 from shopbid.store.parquet import read_products, read_table, save_table
 
 _EXACT_COLUMNS = ("current_bid", "target_bid", "bid", "price", "sale_profit", "clicks", "conversions")
+# The report sums its results by these.
+_GROUP_COLUMNS = ("brand", "product_type_1", "product_type_2", "category_1", "category_2")
 
 
 class PlanStore:
@@ -42,12 +44,13 @@ class PlanStore:
         return read_products(self.path(run_id), numbers).to_pandas()
 
     def save_catalog(self, numbers: Ints, products: Products) -> None:
-        names = products.table.reindex(columns=["campaign", "title"], fill_value="")
+        groups = [name for name in _GROUP_COLUMNS if name in products.table]
+        names = products.table.reindex(columns=["campaign", "title", *groups], fill_value="")
         rows = names.assign(price=products.price, sale_profit=products.sale_profit, holdout=products.holdout)
         save_table(self._catalog, _by_number(numbers, rows))
 
     def read_catalog(self, numbers: Sequence[int] | None = None) -> pd.DataFrame:
-        """`product`, `campaign`, `title`, `price`, `sale_profit` and `holdout`, as of the last cycle."""
+        """`product`, `campaign`, `title`, `price`, `sale_profit`, `holdout` and any groups, as of the last cycle."""
         return (
             read_table(self._catalog) if numbers is None else read_products(self._catalog, numbers)
         ).to_pandas()
