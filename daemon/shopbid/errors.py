@@ -1,5 +1,8 @@
 """Errors, named for what the caller should do. Each message gives the cause and the remedy."""
 
+from pathlib import Path
+from traceback import extract_tb
+
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_HELD = 3
@@ -41,3 +44,20 @@ class StoreError(ShopbidError):
     """The state folder is locked, full, read-only or damaged."""
 
     kind = "store"
+
+
+def cause_of(error: BaseException) -> str:
+    """Any exception in plain words. A programming error's own text is all Python, so its place stands for it."""
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if str(error) and not isinstance(
+        error, TypeError | AttributeError | NameError | LookupError | SystemExit
+    ):
+        return str(error)
+    place = "".join(
+        f", at line {frame.lineno} of {Path(frame.filename).name}"
+        for frame in extract_tb(error.__traceback__)[-1:]
+    )
+    return f"a fault in the code{place}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from shopbid.contracts.spelling import suggest
-from shopbid.errors import InputError, StrategyError
+from shopbid.errors import InputError, StrategyError, cause_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,9 @@ def load_plugin(group: Group, name: str) -> Any:
         plugin = points[name].load()
         plugin.Options  # noqa: B018
     except Exception as error:
-        raise InputError(f"the plugin {name!r} cannot be loaded ({error!r}); mend or reinstall it") from error
+        raise InputError(
+            f"the plugin {name!r} cannot be loaded ({cause_of(error)}); mend or reinstall it"
+        ) from error
     return plugin
 
 
@@ -46,7 +48,7 @@ def build_strategy(choice: PluginChoice, folder: Path = Path()) -> Strategy:
     try:
         return plugin(options)
     except Exception as error:
-        raise StrategyError(f"the strategy failed to start: {error!r}; no bid was changed") from error
+        raise StrategyError(f"the strategy failed to start: {cause_of(error)}; no bid was changed") from error
 
 
 def build_steerer() -> Steerer:

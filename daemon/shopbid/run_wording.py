@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from shopbid.runs import CampaignSummary, Lift, PushSummary, Run, Status, TierAdvice
+from shopbid.runs import CampaignSummary, Gain, Lift, PushSummary, Run, Status, TierAdvice
 
 _NOUNS = {"tier": "label"}
 
@@ -69,6 +69,14 @@ def tier_sentence(advice: TierAdvice) -> str:
 
 def _gain(of: CampaignSummary | TierAdvice) -> str:
     return f"{of.gain:,.2f} a day (90% range {of.gain_low or 0:,.2f} to {of.gain_high or 0:,.2f})"
+
+
+def gain_sentence(gain: Gain, currency: str | None) -> str:
+    amount = f"{gain.estimate:+,.2f} {currency or ''}".strip()
+    return (
+        f"Estimated gain over your own bids and targets since {gain.since}: {amount} a day "
+        f"(90% range {gain.low:+,.2f} to {gain.high:+,.2f})."
+    )
 
 
 def lift_verdict(lift: Lift) -> str:

@@ -114,6 +114,17 @@ class Gain:
 
 
 @dataclass(frozen=True)
+class WholeAccount:
+    """Both sides and the ads that show no product, with an allowance for late conversions."""
+
+    newest_report: date
+    reported_conversions: float
+    """Those of that day that have arrived."""
+    last_day: Totals
+    usual_day: Totals | None
+
+
+@dataclass(frozen=True)
 class AccountSummary:
     currency: str | None = None
     api_end: date | None = None
@@ -129,6 +140,7 @@ class AccountSummary:
     """By lever, how many targets, tiers and notices are left alone because people edited them."""
     steered: AccountSummary | None = None
     """The steered side's reports. An account without a bid side has them above too."""
+    whole: WholeAccount | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from shopbid.config.mistakes import mistake
 from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
 
@@ -35,7 +36,7 @@ def validated[Model: BaseModel](model: type[Model], settings: Mapping[str, Any],
         problems = []
         for error in failure.errors():
             key = ".".join(map(str, error["loc"]))
-            text = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            text = mistake(error)
             if error["type"] == "extra_forbidden":
                 known = suggest(key, model.model_fields) if model.model_fields else "leave it out"
                 text = f"is no setting; {known}"

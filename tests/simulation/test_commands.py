@@ -117,7 +117,7 @@ def test_the_help_names_every_kind_of_shop():
         ("simulate -s ucb1:variant", "cannot read 'variant'"),
         ("simulate -s ucb1:arms=[1", "cannot read"),
         ("simulate -s oracle:x=1", "x is no setting"),
-        ("simulate --limits max_step=0", "max_step should be greater than 0"),
+        ("simulate --limits max_step=0", "max_step '0' should be greater than 0"),
         ("simulate --chart regret.txt", "no chart format"),
         ("simulate --date 2026-01-01", "--market replay"),
         ("demo --strategy pool", "did you mean 'pooled'"),

@@ -37,8 +37,11 @@ def checked(
     for column in (column for column in (*numbers, *optional) if column in frame):
         try:
             values = frame[column].to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{name}.{column} must hold numbers: {error}") from None
+        except TypeError, ValueError:
+            cells = frame[column].dropna()
+            wrong = cells[pd.to_numeric(cells.astype("str"), errors="coerce").isna()]
+            example = "".join(f", not {str(cell)!r}" for cell in wrong[:1])
+            raise InputError(f"{name}.{column} must hold numbers{example}") from None
         # Adjustments and losses can be below zero.
         signed = column in ("conversions", "conversion_value", "margin")
         if np.isinf(values).any() or (not signed and (values < 0).any()):
@@ -53,7 +56,7 @@ def as_day(value: object, name: str) -> date:
     try:
         return date.fromisoformat(str(value)[:10])
     except ValueError:
-        raise InputError(f"{name} holds {value!r}; give a date, or text like 2026-03-02") from None
+        raise InputError(f"{name} holds {str(value)!r}; give a date, or text like 2026-03-02") from None
 
 
 def days_ago(frame: pd.DataFrame, name: str, today: date) -> Ints:

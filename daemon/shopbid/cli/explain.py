@@ -15,7 +15,10 @@ from shopbid.errors import InputError
 
 
 def explain(
-    item_id: Annotated[str | None, typer.Argument(metavar="[ITEM]", help="The item id, in any case.")] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ITEM]", help="The item id, or words of its title, in any case."),
+    ] = None,
     config: ConfigOption = DEFAULT_CONFIG,
     campaign: Annotated[
         str | None, typer.Option(metavar="NAME", help="Explain a campaign instead, by its name or id.")
@@ -38,7 +41,8 @@ def explain(
     from shopbid.reporting.finding import find_plan
     from shopbid.store.store import read_store
 
-    if (item_id is None) == (campaign is None):
+    item = " ".join(words) if words else None
+    if (item is None) == (campaign is None):
         raise InputError(
             "name one thing to explain: `shopbid explain ITEM` or `shopbid explain --campaign NAME`"
         )
@@ -47,10 +51,10 @@ def explain(
     settings = load_config(config, check_plugins=False).config
     with read_store(settings.state_dir) as store:
         inquiry = Inquiry(store, find_plan(store, day), day, days)
-        if item_id is None:
+        if item is None:
             answer = explain_campaign(inquiry, campaign or "")
         else:
-            answer = explain_item(inquiry, settings, item_id, placement, fit=fit)
+            answer = explain_item(inquiry, settings, item, placement, fit=fit)
     if as_json:
         print_json(answer.records)
     else:

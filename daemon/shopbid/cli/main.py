@@ -1,14 +1,17 @@
 """The `shopbid` command."""
 
+import os
 import sys
 from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from shopbid.config.mistakes import mistake
 from shopbid.contracts.terminal import make_output_plain
-from shopbid.errors import ShopbidError
+from shopbid.errors import EXIT_FAILED, ShopbidError, cause_of
 from shopbid.plugins import installed
 
 _COMMANDS = (
@@ -17,6 +20,19 @@ _COMMANDS = (
 )
 # These answer from the store alone and log nothing, so they skip the import of the logger.
 _QUICK_COMMANDS = ("status", "explain", "report", "resume")
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A bad option gets the same words as a bad setting."""
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:
+            from pydantic import ValidationError
+
+            if isinstance(error.__cause__, ValidationError):
+                error.message = mistake(error.__cause__.errors()[0])
+            raise
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,6 +56,7 @@ def _start(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=_Commands,
         callback=_start,
         no_args_is_help=True,
         add_completion=False,
@@ -53,7 +70,7 @@ def build_app() -> typer.Typer:
             app.command(name)(point.load())
         except Exception as error:
             # One broken plugin must not stop the daemon from starting.
-            print(f"warning: the command {name!r} cannot be loaded: {error!r}", file=sys.stderr)
+            print(f"warning: the command {name!r} cannot be loaded: {cause_of(error)}", file=sys.stderr)
     return app
 
 
@@ -64,3 +81,8 @@ def main() -> None:
     except ShopbidError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except Exception as error:
+        if os.environ.get("SHOPBID_LOG_LEVEL", "").lower() == "debug":
+            raise
+        print(f"error: {cause_of(error)}; SHOPBID_LOG_LEVEL=debug shows the details", file=sys.stderr)
+        sys.exit(EXIT_FAILED)

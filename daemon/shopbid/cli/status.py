@@ -1,11 +1,14 @@
 """`shopbid status`."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from dataclasses import asdict, replace
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from shopbid.cli.campaign_table import print_campaigns
+from shopbid.conditions import Situation, problems
 from shopbid.contracts.commands import (
     DEFAULT_CONFIG,
     ConfigOption,
@@ -14,8 +17,12 @@ from shopbid.contracts.commands import (
     print_json,
     print_table,
 )
-from shopbid.run_wording import counted, lift_sentence, run_summary
-from shopbid.runs import PushSummary, Run
+from shopbid.errors import InputError
+from shopbid.run_wording import counted, gain_sentence, lift_sentence, run_summary
+from shopbid.runs import AccountSummary, PushSummary, Run
+
+if TYPE_CHECKING:
+    from shopbid.config.models import Config
 
 
 def status(
@@ -23,26 +30,89 @@ def status(
     as_json: JsonOption = False,
     runs: Annotated[int, typer.Option(min=1, help="How many runs to list.")] = 10,
 ) -> None:
-    """Show recent runs, holds, campaigns, people's edits and the profit lift."""
-    from shopbid.config.loader import load_config
+    """Show what needs attention, the newest results, the estimated gain and the recent runs."""
     from shopbid.store.access import reading
     from shopbid.store.runs import RunLog
+    from shopbid.store.situation import read_situation
 
-    settings = load_config(config, check_plugins=False).config
-    with reading(settings.state_dir) as database:
-        log, paused_because = RunLog(database), database.state().paused_because
-        recent, last = log.recent(runs), log.last_cycle()
+    settings, state_dir, config_error = _readable_part(config)
+    with reading(state_dir) as database:
+        recent, paused_because = RunLog(database).recent(runs), database.state().paused_because
+        situation = replace(read_situation(database, settings), config_error=config_error)
+    mode, found = settings and settings.mode, problems(situation)
     if as_json:
-        print_json(
-            {"mode": settings.mode, "paused_because": paused_because, "runs": list(map(_flat, recent))}
-        )
+        facts = {"mode": mode, "paused_because": paused_because, "conditions": list(map(asdict, found))}
+        print_json(facts | {"runs": list(map(_flat, recent))})
         return
-    print(f"Mode: {settings.mode}")
+    print(f"Mode: {mode or f'unknown, since the config does not load; the store is taken to be {state_dir}'}")
     if paused_because:
         print(f"Bidding is paused by the {paused_because}; `shopbid resume` lifts that.")
+    for condition in found:
+        print(f"\n{'Urgent' if condition.urgent else 'Needs attention'}: {condition.title}")
+        print(indent(f"{condition.cause}\n{condition.remedy}", "  "))
     if not recent:
         print("No runs yet; `shopbid run --once` makes the first.")
         return
+    if not found:
+        print("Nothing needs attention.")
+    _print_results(situation)
+    _print_runs(recent)
+    if situation.last_cycle:
+        _print_details(situation.last_cycle)
+
+
+def _readable_part(config: Path) -> tuple[Config | None, Path, str]:
+    """The settings if they load, the state folder, and otherwise why they do not."""
+    from shopbid.config.loader import load_config, state_dir_despite_mistakes
+
+    try:
+        settings = load_config(config, check_plugins=False).config
+    except InputError as error:
+        return None, state_dir_despite_mistakes(config.absolute()), str(error)
+    return settings, settings.state_dir, ""
+
+
+def _print_results(situation: Situation) -> None:
+    """From the last runs that got so far, so that a failure blanks nothing."""
+    if read := situation.last_read:
+        _print_days(read.account)
+    if planned := situation.last_planned:
+        plan, currency = planned.plan, planned.account.currency
+        no_gain = "The gain is estimated once shopbid has changed something and a report shows the result."
+        print(gain_sentence(plan.gain, currency) if plan.gain else no_gain)
+        if plan.lift:
+            print(lift_sentence(plan.lift, currency))
+
+
+def _print_days(account: AccountSummary) -> None:
+    if not (whole := account.whole):
+        print(f"Newest report: {account.newest_report}.")
+        return
+    days = {
+        f"Newest report, {whole.newest_report}": whole.last_day,
+        "Mean of the two weeks before": whole.usual_day,
+    }
+    print_table(
+        [
+            f"Whole account{f', in {account.currency}' if account.currency else ''}",
+            "Clicks",
+            "Conversions",
+            "Cost",
+            "Profit",
+        ],
+        (
+            [label, f"{day.clicks:,.0f}", f"{day.conversions:,.1f}", money(day.cost), money(day.profit)]
+            for label, day in days.items()
+            if day
+        ),
+    )
+    print(
+        "Conversions and profit include those that are still expected; "
+        f"the newest report shows {whole.reported_conversions:,.1f} conversions so far."
+    )
+
+
+def _print_runs(recent: list[Run]) -> None:
     print_table(
         ["Run", "Day", "Kind", "Status", "Planned", "Changed", "Not changed"],
         (
@@ -52,8 +122,6 @@ def status(
         ),
         text_columns=4,
     )
-    if last:
-        _print_details(last)
 
 
 def _not_changed(push: PushSummary) -> int:
@@ -73,19 +141,11 @@ def _flat(run: Run) -> dict[str, Any]:
 
 def _print_details(run: Run) -> None:
     print(f"Run {run.id}: {run_summary(run)}")
-    if day := run.account.last_day:
-        print(
-            f"Newest report, {run.account.newest_report}: {day.clicks:,.0f} clicks, "
-            f"{day.conversions:,.1f} conversions so far, "
-            f"cost {money(day.cost)}, profit {money(day.profit)} {run.account.currency or ''}"
-        )
     for found in run.plan.past_breaks:
         print(f"Left out of the estimates: {found}")
     print_campaigns(run.plan.steering)
     if run.account.other_edits:
         print(f"Left alone, because people edited them: {counted(run.account.other_edits)}.")
-    if run.plan.lift:
-        print(lift_sentence(run.plan.lift, run.account.currency))
     if run.account.edits:
         print(f"\n{run.account.edit_count:,} bids that people edited are left alone:")
         print_table(

@@ -1,5 +1,6 @@
 """The base of every config section and plugin's options, and field types that refuse YAML's traps."""
 
+import os
 import re
 from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
@@ -52,7 +53,8 @@ def _ratio_up_to(ceiling: float, floor: float = 0) -> Any:
 
 
 def _from_config_folder(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+    # `Path.expanduser` raises for a name that starts with ~ and is no user's.
+    return Path((info.context or {}).get("folder", "")) / os.path.expanduser(path)  # noqa: PTH111
 
 
 def _known_zone(name: str) -> str:

@@ -1,7 +1,9 @@
 """Read the YAML into the models, and report every mistake at once with its key path and line."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, get_args
@@ -10,7 +12,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from shopbid.config.models import Config, Policy
+from shopbid.config.mistakes import mistake
+from shopbid.config.models import Config, Limits, Policy
 from shopbid.contracts.spelling import suggest
 from shopbid.errors import InputError
 from shopbid.plugins import Group, load_plugin
@@ -60,6 +63,34 @@ def load_config(path: Path, *, check_plugins: bool = True) -> ConfigFile:
     return ConfigFile(path, config)
 
 
+def state_dir_despite_mistakes(path: Path) -> Path:
+    """Of a config that `load_config` refuses. Where that is no valid YAML, this setting's line is read alone."""
+    try:
+        data = _Document(path).data
+    except InputError:
+        if not (path.is_file() and os.access(path, os.R_OK)):
+            raise
+        line = re.search(rb"(?m)^[^#\w\n]*state_dir *:.*", config_bytes(path))
+        data = _Document(path, line[0]).data if line else {}
+    settings = {"adapter": "unread", "state_dir": data.get("state_dir")}
+    config, _ = _validated(Config, settings, path.absolute().parent, check_plugins=False)
+    if config is None:
+        raise InputError(f"{path}: state_dir should be the name of a folder")
+    return config.state_dir
+
+
+def with_limits(config_file: ConfigFile, options: Mapping[str, str | None]) -> ConfigFile:
+    """With the options of a command, where given, in place of the config's limits of the same names."""
+    config = config_file.config
+    typed = {key: None if text in _NULLS[1:] else text for key, text in options.items() if text is not None}
+    limits, problems = _parsed(Limits, config.limits.model_dump() | typed, config_file.folder, ())
+    if limits is None:
+        raise InputError(
+            "\n".join(f"--{_dotted(key_path).replace('_', '-')}: {text}" for key_path, text in problems)
+        )
+    return replace(config_file, config=config.model_copy(update={"limits": limits}))
+
+
 def config_bytes(path: Path) -> bytes:
     """No more than it takes to tell that the file is too long."""
     with path.open("rb") as file:
@@ -79,12 +110,12 @@ def parse_policy(settings: Mapping[str, Any]) -> Policy:
 class _Document:
     """The YAML as mappings, lists and text. The models alone say what is a number, so 0017 and 12:30 stay."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, part: bytes = b"") -> None:
         self.path = path
         self.problems: list[Problem] = []
         self._lines: dict[KeyPath, int] = {(): 1}
         try:
-            content = config_bytes(path)
+            content = part or config_bytes(path)
             self._refuse_oversized(content)
             root = yaml.compose(content, yaml.CBaseLoader)
         except FileNotFoundError:
@@ -209,23 +240,11 @@ def _unsafe_live_mode(data: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def _wording(model: type[BaseModel], error: ErrorDetails) -> str:
-    kind, key, value = error["type"], str(error["loc"][-1]) if error["loc"] else "", error["input"]
-    if kind == "extra_forbidden":
-        if key.rstrip("%").isdigit():
-            return "is no setting; write decimals with a point, as in 2.50"
-        return f"is no setting; {suggest(key, _keys_at(model, error['loc'][:-1]))}"
-    if kind == "missing":
-        return "is required; add it"
-    if value is None:
-        return "has no value; give one, or remove the key"
-    text = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    if kind == "float_parsing":
-        text = "should be a plain number with a decimal point, like 2.50"
-    elif kind in ("model_type", "dict_type"):
-        text = "should hold `key: value` settings"
-    elif kind == "tuple_type":
-        text = "should be a list; start each entry with a dash"
-    return text if isinstance(value, Mapping | list) else f"{value!r} {text}"
+    if error["type"] != "extra_forbidden":
+        return mistake(error)
+    if (key := str(error["loc"][-1])).rstrip("%").isdigit():
+        return "is no setting; write decimals with a point, as in 2.50"
+    return f"is no setting; {suggest(key, _keys_at(model, error['loc'][:-1]))}"
 
 
 def _keys_at(annotation: Any, key_path: KeyPath) -> list[str]:
@@ -239,4 +258,5 @@ def _keys_at(annotation: Any, key_path: KeyPath) -> list[str]:
 
 
 def _dotted(key_path: KeyPath) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key_path).lstrip(".")
+    parts = (part for part in key_path if part != "[key]")
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".")

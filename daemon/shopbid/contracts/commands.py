@@ -33,9 +33,15 @@ DateOption = Annotated[
 ]
 
 
-def print_json(value: Any) -> None:
+def json_text(value: Any, indent: int | None = None) -> str:
     """NaN and infinity, which JSON lacks, become null."""
-    print(json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), indent=2))
+    return json.dumps(
+        json.loads(json.dumps(value, default=str), parse_constant=lambda _: None), indent=indent
+    )
+
+
+def print_json(value: Any) -> None:
+    print(json_text(value, indent=2))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], *, text_columns: int = 1) -> None:

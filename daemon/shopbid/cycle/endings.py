@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import structlog
 
-from shopbid.errors import ShopbidError
+from shopbid.errors import ShopbidError, cause_of
 from shopbid.runs import Run, Status
 from shopbid.store.store import Store
 
@@ -18,7 +18,7 @@ def explained(error: Exception) -> ShopbidError:
         return error
     if not isinstance(error, OSError):
         log.error("unexpected_error", exc_info=error)
-    return ShopbidError(f"unexpected error: {error!r}")
+    return ShopbidError(f"unexpected error: {cause_of(error)}")
 
 
 def failed(run: Run, error: Exception) -> Run:

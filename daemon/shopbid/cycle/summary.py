@@ -15,6 +15,7 @@ from shopbid.contracts.reasons import Reason
 from shopbid.contracts.record import History
 from shopbid.cycle.account_plan import AccountPlan
 from shopbid.cycle.look import Look
+from shopbid.cycle.whole_account import USUAL_DAYS, whole_account
 from shopbid.planning.products import matching
 from shopbid.runs import (
     AccountSummary,
@@ -28,7 +29,7 @@ from shopbid.runs import (
     Totals,
 )
 
-_USUAL_DAYS, _WEEK_DAYS = 14, 7
+_WEEK_DAYS = 7
 _LISTED_EDITS = 20
 _RECENT_BREAK = timedelta(days=3)
 
@@ -49,7 +50,9 @@ def account_summary(policy: Policy, look: Look) -> AccountSummary:
         )
         for row in edited[np.argsort(set_on[edited], kind="stable")[:_LISTED_EDITS]]
     )
-    summary = AccountSummary(account.currency, account.api_end, edit_count=len(edited), edits=edits)
+    summary = AccountSummary(
+        account.currency, account.api_end, edit_count=len(edited), edits=edits, whole=whole_account(look)
+    )
     if not (side := look.steered):
         return _with_reports(summary, inputs.history)
     others = {
@@ -67,7 +70,7 @@ def account_summary(policy: Policy, look: Look) -> AccountSummary:
 def _with_reports(summary: AccountSummary, history: History) -> AccountSummary:
     if not len(covered := np.flatnonzero(history.covered)):
         return summary
-    rows, earlier = history.rows, covered[-1 - _USUAL_DAYS : -1]
+    rows, earlier = history.rows, covered[-1 - USUAL_DAYS : -1]
     clicks, cost, conversions, gross = map(
         history.per_day, (rows.clicks, rows.cost, rows.conversions, rows.gross_profit)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Forecast, Outcome
-from shopbid.errors import StrategyError
+from shopbid.errors import StrategyError, cause_of
 
 CLICK_ELASTICITY = 1
 COST_ELASTICITY = 2
@@ -162,4 +162,4 @@ class ShopForecast:
 
 
 def _failed(error: Exception) -> StrategyError:
-    return StrategyError(f"the strategy's forecast failed: {error!r}; no bid was changed")
+    return StrategyError(f"the strategy's forecast failed: {cause_of(error)}; no bid was changed")

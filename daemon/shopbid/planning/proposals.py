@@ -6,7 +6,7 @@ import numpy as np
 
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Proposal, Strategy
-from shopbid.errors import InputError, StrategyError
+from shopbid.errors import InputError, StrategyError, cause_of
 
 _ABSURD_PRICES = 10
 _ABSURD_UNITS = 1000
@@ -40,7 +40,7 @@ def checked_proposal(strategy: Strategy, record: Record) -> Proposal:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise StrategyError(f"the strategy failed: {error!r}; no bid was changed") from error
+        raise StrategyError(f"the strategy failed: {cause_of(error)}; no bid was changed") from error
     absurd = np.fmax(
         np.fmax(_ABSURD_PRICES * products.price, 2 * record.bids), _ABSURD_UNITS * record.billable_unit
     )

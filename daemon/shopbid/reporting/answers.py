@@ -34,14 +34,12 @@ def explain_campaign(inquiry: Inquiry, name: str) -> Answer:
     return answer
 
 
-def explain_item(
-    inquiry: Inquiry, config: Config, item_id: str, placement: str | None, *, fit: bool
-) -> Answer:
+def explain_item(inquiry: Inquiry, config: Config, item: str, placement: str | None, *, fit: bool) -> Answer:
     """A record for each placement, each with the item's `tier`. An item without any has one, with an empty plan."""
     store, run, answer = inquiry.store, inquiry.run, Answer()
-    products, items = find_item(store, run, item_id, placement)
+    products, items = find_item(store, run, item, placement)
     for evidence in inquiry.bids(products):
-        explanation = BidExplanation(evidence, config.mip)
+        explanation = BidExplanation(evidence, config.mip, detailed=fit)
         if fit:
             fitted = fit_clicks(store, evidence.number, run.day, config.history_days)
             record = answer.add(

@@ -17,20 +17,28 @@ _WORDED_FIGURES = (
     *("conversion_rate", "conversion_rate_low", "conversion_rate_high"),
     *("own_evidence", "basket_factor", "reward_per_click"),
 )
+_SLOPE_IS_NOT_THE_CURVE = (
+    "That slope is not the click curve below. The price of a click also rises when rivals bid more and take "
+    "clicks away, which can push the slope below 0. The curve rests on changes of the bid itself, and on "
+    "similar products."
+)
 
 
 class BidExplanation(Explanation):
     lever, noun, value_name = BID, "bid", "bid"
 
-    def __init__(self, evidence: Evidence, thresholds: MipThresholds) -> None:
+    def __init__(self, evidence: Evidence, thresholds: MipThresholds, *, detailed: bool = False) -> None:
         super().__init__(evidence)
         self._thresholds = thresholds
+        # A strategy that weighs each product's own evidence has no use for a verdict of yes or no.
+        self._pools = "own_evidence" in self._plan
+        self._shows_mip = detailed or not self._pools
 
     def _reasoning(self) -> Sections:
         return {
             "The bid": list(self._outcome()),
             "What a click is worth": list(self._worth()),
-            "Enough data of its own?": list(self._mip_conditions()),
+            "Enough data for a curve of its own?": list(self._mip_conditions()) if self._shows_mip else [],
             "From the strategy to the bid": list(self._steps()),
             "Forecast for a day": list(self._forecast()),
         }
@@ -76,10 +84,17 @@ class BidExplanation(Explanation):
 
     def _mip_conditions(self) -> Iterator[str]:
         plan, needed, verdict = self._plan, self._thresholds, self._plan["mip"]
+        if self._pools:
+            yield f"The strategy {self._run.plan.strategy} does not use this test, so it has no effect on the bid."
         if verdict == "mip":
             yield "Yes: it is a much-information product (MIP), which meets all three conditions."
-        else:
+        elif verdict == "rate-uncertain":
             yield f"No, it is a few-information product (FIP): {wording.MIP_VERDICTS[verdict]}."
+        else:
+            yield (
+                "It has sales enough, but its own days do not show how its clicks respond to their price: "
+                f"{wording.MIP_VERDICTS[verdict]}."
+            )
         yield (
             f"1. {'Not met' if verdict == 'rate-uncertain' else 'Met'}: its own conversion rate, "
             f"{plan['mip_rate']:.2%}, has an interval of {plan['mip_rate_low']:.2%} to {plan['mip_rate_high']:.2%}, "
@@ -100,6 +115,8 @@ class BidExplanation(Explanation):
                     f"3. {'Met' if verdict == 'mip' else 'Not met'}: that slope's p-value, "
                     f"{plan['mip_p_value']:.2g}, must be below {needed.significance:g}."
                 )
+            if self._pools:
+                yield _SLOPE_IS_NOT_THE_CURVE
 
     def _steps(self) -> Iterator[str]:
         plan, strategy = self._plan, self._run.plan.strategy

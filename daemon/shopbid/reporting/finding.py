@@ -6,14 +6,16 @@ from difflib import get_close_matches
 from operator import eq
 from shlex import quote
 
+import numpy as np
 import pandas as pd
 
 from shopbid.cycle.steered.roster import Roster
 from shopbid.errors import InputError
 from shopbid.runs import Run
+from shopbid.store.sides import SideStore
 from shopbid.store.store import Store
 
-_SUGGESTIONS = 5
+_SUGGESTIONS, _LISTED_TITLES = 5, 10
 _MOST_COMPARED = 500
 
 
@@ -25,19 +27,20 @@ def find_plan(store: Store, day: date | None) -> Run:
     raise InputError(f"no plan is stored{f' for {day} or before' if day else ' yet'}; {remedy}")
 
 
-def find_item(
-    store: Store, run: Run, item_id: str, placement: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Its keys on the bid side and on the steered side, indexed by their numbers."""
-    sides = [side.product_ledger.registry().keys for side in (store, store.steered)]
-    products, items = (keys[_same(keys["item_id"], item_id)] for keys in sides)
-    if products.empty and items.empty:
-        if len(_named(campaign_names(store, run), item_id)):
-            remedy = f"for the campaign, run `shopbid explain --campaign {quote(item_id)}`"
-        else:
-            near = _near_matches(pd.concat([keys["item_id"] for keys in sides], ignore_index=True), item_id)
+def find_item(store: Store, run: Run, item: str, placement: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Its keys on the bid side and on the steered side, indexed by their numbers. An id comes before a title."""
+    sides = {side: side.product_ledger.registry().keys for side in (store, store.steered)}
+    ids = pd.concat([keys["item_id"] for keys in sides.values()], ignore_index=True)
+    item_id = item
+    if not _same(ids, item).any():
+        if len(_named(campaign_names(store, run), item)):
+            remedy = f"for the campaign, run `shopbid explain --campaign {quote(item)}`"
+            raise InputError(f"the store has no item {item!r}; {remedy}")
+        if not (item_id := _id_by_title(sides, item)):
+            near = _near_matches(ids, item)
             remedy = f"did you mean {near}?" if near else "`shopbid show catalog` lists the ids"
-        raise InputError(f"the store has no item {item_id!r}; {remedy}")
+            raise InputError(f"the store has no item {item!r}, by id or by title; {remedy}")
+    products, items = (keys[_same(keys["item_id"], item_id)] for keys in sides.values())
     if placement is None:
         return products, items
     placed = products[_same(products["placement"], placement)]
@@ -72,6 +75,32 @@ def key_finder(store: Store, run: Run | None) -> Callable[[str], str]:
     for key in known["campaign_id"]:
         roster.key(key)
     return roster.key
+
+
+def _id_by_title(sides: dict[SideStore, pd.DataFrame], typed: str) -> str:
+    """The one item with that title; failing that with those words, and failing that with them as parts of words."""
+    catalogs = [
+        side.plans.read_catalog().join(keys, on="product") for side, keys in sides.items() if len(keys)
+    ]
+    if not catalogs or not (words := _lowered(typed).split()):
+        return ""
+    found = pd.concat([each[["item_id", "title"]] for each in catalogs], ignore_index=True)
+    for word in words:
+        found = found[found["title"].str.lower().str.contains(word, regex=False, na=False)]
+    if found.empty:
+        return ""
+    spaced = " " + found["title"].str.lower().str.replace(r"\s+", " ", regex=True) + " "
+    as_words = np.logical_and.reduce([spaced.str.contains(f" {word} ", regex=False) for word in words])
+    for closer in (spaced.str.strip() == " ".join(words), as_words):
+        if closer.any():
+            found = found[closer]
+            break
+    if len(found := found[~found["item_id"].str.lower().duplicated()]) == 1:
+        return str(found["item_id"].iloc[0])
+    listed = "".join(f"\n  {item_id}: {title}" for item_id, title in found[:_LISTED_TITLES].to_numpy())
+    raise InputError(
+        f"{len(found):,} items have {typed!r} in their titles; give more words, or an id such as:{listed}"
+    )
 
 
 def _named(known: pd.DataFrame, name: str) -> pd.Series:

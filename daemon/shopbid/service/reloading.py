@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 
 from shopbid.config.loader import config_bytes, load_config
-from shopbid.errors import InputError
+from shopbid.errors import cause_of
 
 log = structlog.get_logger()
 
@@ -48,7 +48,7 @@ class ConfigWatcher:
         except Exception as error:
             # Whatever a plugin raises on import must not end the daemon either.
             self._tried, self.last_reload_ok = content, False
-            log.error("config_refused", error=str(error) if isinstance(error, InputError) else repr(error))
+            log.error("config_refused", error=cause_of(error))
             return False
         if self._content() != content:
             # Written to while it was read. A later poll takes it.
