@@ -13,12 +13,13 @@ from shopbid.cycle.apply import apply_changes, planned_push
 from shopbid.cycle.commit import claim_store, commit_approvals, commit_levers, commit_plan
 from shopbid.cycle.connect import connect
 from shopbid.cycle.endings import failed, finished
+from shopbid.cycle.gain import measure_gain
 from shopbid.cycle.holdout import measure_lift, note_holdout_start
 from shopbid.cycle.look import look_at_account, missing_cap
 from shopbid.cycle.summary import account_summary, plan_summary
 from shopbid.errors import InputError
 from shopbid.levers import BID, NOTICE
-from shopbid.runs import PUSHED, AccountSummary, Hold, Lift, Run, Status
+from shopbid.runs import PUSHED, AccountSummary, Gain, Hold, Lift, Run, Status
 from shopbid.store.retention import prune_plans
 from shopbid.store.store import Store, write_store
 
@@ -73,7 +74,8 @@ def _steps(
     with _timed(seconds, "plan"):
         plan = plan_account(config_file, look)
         lift = measure_lift(store, config, plan.bids, look.reconciled)
-        run, status, must_push = _planned(config, run, plan, lift)
+        gain = measure_gain(store, config, plan)
+        run, status, must_push = _planned(config, run, plan, lift, gain)
     last = store.runs.last_cycle()
     if (
         last
@@ -91,7 +93,7 @@ def _steps(
             _commit_steering(store, plan, stored.id)
         except Exception as error:
             plan = replace(plan, steering=None, steering_changes=[], advice=None, steering_failure=error)
-            run, status, must_push = _planned(config, run, plan, lift)
+            run, status, must_push = _planned(config, run, plan, lift, gain)
         yield (run := store.runs.save(replace(run, id=stored.id)))
         if config.keep_plans_days:
             prune_plans(store, config.keep_plans_days)
@@ -105,9 +107,12 @@ def _steps(
         yield _ended(apply_changes(store, platform, run, plan.changes, should_stop), plan.failure)
 
 
-def _planned(config: Config, run: Run, plan: AccountPlan, lift: Lift | None) -> tuple[Run, Status, bool]:
+def _planned(
+    config: Config, run: Run, plan: AccountPlan, lift: Lift | None, gain: Gain | None
+) -> tuple[Run, Status, bool]:
     """The run, the status that it will have if all goes well, and whether there is something to push."""
-    run = replace(run, plan=plan_summary(config, plan, run, lift), push=planned_push(plan.changes))
+    summary = replace(plan_summary(config, plan, run, lift), gain=gain)
+    run = replace(run, plan=summary, push=planned_push(plan.changes))
     status = Status.HELD if plan.held else run.pushed_status if config.mode == "live" else Status.DRY_RUN
     return run, status, status in PUSHED and run.push.planned > 0
 
