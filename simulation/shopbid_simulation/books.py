@@ -14,6 +14,7 @@ from shopbid.contracts.signals import SIGNAL_DAYS, SIMULATION_DAYS
 from shopbid.errors import InputError
 from shopbid.planning.earnings import regular_shares, with_earnings
 from shopbid.planning.history import Rows, assemble_history
+from shopbid.planning.inputs import BUDGET_DAYS
 from shopbid.planning.signals import with_simulations, with_visibility
 from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid_adapters.mock.shop import Shop, Traffic
@@ -124,6 +125,10 @@ class Books:
 
     def limited_lately(self) -> Bools:
         return self._limited[max(self._days - _LATELY_DAYS, 0) : self._days].any(axis=0)
+
+    def ran_out(self, most_days: int) -> Bools | None:
+        days = self._limited[max(self._days - min(most_days, BUDGET_DAYS), 0) : self._days]
+        return days if days.any() else None
 
     def earlier_bids(self, most_days: int) -> Floats:
         """Those that stood when the history's first recorded day began."""

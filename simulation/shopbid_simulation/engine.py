@@ -10,7 +10,7 @@ from shopbid.contracts.arrays import Floats
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import from_micros, to_micros
 from shopbid.contracts.strategy import Strategy
-from shopbid.planning.earnings import profit_shares
+from shopbid.planning.earnings import todays_shares
 from shopbid.planning.holds.reports import NO_REPORTS
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
@@ -102,7 +102,7 @@ def simulate(
         today = shop.date_of(index)
         if catalog is not (catalog := shop.catalog_on(today)):
             products = build_products(catalog, policy)
-            shares = profit_shares(products.price, products.sale_profit)
+            shares = todays_shares(products)
         history = books.earned_history(products, policy)
         inputs = PlanInputs(
             today,
@@ -111,6 +111,7 @@ def simulate(
             live_micros,
             shop.billable_unit_micros,
             budget_limited=books.limited_lately(),
+            ran_out=books.ran_out(policy.history_days),
             earlier_bids=books.earlier_bids(policy.history_days),
             # A shop that has never advertised has no reports to wait for.
             approved=frozenset(() if history.days else [NO_REPORTS]),

@@ -1,9 +1,10 @@
 """The config's sections. The sample configs and the JSON Schema are generated from these."""
 
+from collections.abc import Mapping, Sequence
 from datetime import time
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -26,10 +27,35 @@ from shopbid.contracts.spelling import suggest
 from shopbid.contracts.tiers import Tiers
 
 
-def _known_columns(match: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    for column in match:
-        if column not in TEXT_COLUMNS:
-            raise ValueError(f"{column!r} is no catalogue column; {suggest(column, TEXT_COLUMNS)}")
+class PriceRange(Section):
+    min: float | None = Field(None, ge=0, description="The lowest regular price that matches.")
+    max: float | None = Field(None, ge=0, description="The highest.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_range(cls, value: Any) -> Any:
+        if not value or not isinstance(value, Mapping | cls):
+            raise ValueError("write a range, like {min: 50, max: 200} or {max: 20}")
+        return value
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.max is not None and (self.min or 0) > self.max:
+            raise ValueError("min is above max; swap them")
+        return self
+
+
+_MATCHED = dict.fromkeys(TEXT_COLUMNS, TextList) | {"price": PriceRange}
+if TYPE_CHECKING:
+    Conditions = Mapping[str, Sequence[str] | PriceRange]
+else:
+    Conditions = TypedDict("Conditions", _MATCHED, total=False)
+
+
+def _known_columns(match: Any) -> Any:
+    for column in match if isinstance(match, Mapping) else ():
+        if column not in _MATCHED:
+            raise ValueError(f"{column!r} is no catalogue column; {suggest(str(column), _MATCHED)}")
     return match
 
 
@@ -51,8 +77,8 @@ def _cumulative(shares: tuple[float, ...]) -> tuple[float, ...]:
 
 
 LagCurve = Annotated[tuple[Annotated[Share, BeforeValidator(_rounded)], ...], AfterValidator(_cumulative)]
-Match = Annotated[dict[str, TextList], AfterValidator(_known_columns)]
-_MATCH = "Catalogue columns and the values, one or a list, that a product must all have."
+Match = Annotated[Conditions, BeforeValidator(_known_columns)]
+_MATCH = "Catalogue columns and the values, one or a list, that a product must all have; `price` takes a min and a max."
 
 
 class AccountSettings(Section):
@@ -92,6 +118,9 @@ class Economics(Section):
         examples=[0.21],
     )
     return_rate: Share = Field(0, description="The share of sales that is returned and earns nothing.")
+    order_cost: float = Field(
+        0, ge=0, description="Shipping and payment, net of VAT: paid once for each order, returned or not."
+    )
     incrementality: Share = Field(
         1, gt=0, description="The share of the attributed sales that would not have happened without the ads."
     )
@@ -105,6 +134,9 @@ class Economics(Section):
         None,
         description="A sheet of item_id with margin or cost_of_goods, laid over the catalogue.",
         examples=["margins.csv"],
+    )
+    cart_data: bool = Field(
+        True, description="Whether the reports' cart data, where there is any, corrects the margins."
     )
 
     @property
@@ -173,6 +205,9 @@ class Limits(BidRange):
         0.3, description="The most a target ROAS moves at once."
     )
     target_days: int = Field(7, ge=1, le=365, description="The fewest days between two steps of a target.")
+    max_target_trim: Annotated[Share, Field(gt=0)] | None = Field(
+        0.08, description="The most a target moves on a day between steps, while monthly_budget binds."
+    )
     min_target_factor: float | None = Field(
         1, gt=0, description="No target is set below this multiple of the campaign's break-even ROAS."
     )
@@ -188,6 +223,10 @@ class MipThresholds(Section):
 class Override(BidRange):
     match: Match = Field(min_length=1, description=_MATCH, examples=[{"brand": "acme"}])
     margin: Share | None = Field(None, description="Replaces any other margin or cost.", examples=[0.4])
+    vat_rate: Share | None = Field(None, description="Replaces economics.vat_rate.")
+    return_rate: Share | None = Field(None, description="Replaces economics.return_rate.")
+    order_cost: float | None = Field(None, ge=0, description="Replaces economics.order_cost.")
+    incrementality: Share | None = Field(None, gt=0, description="Replaces economics.incrementality.")
     pinned_bid: Money | None = Field(None, description="Bid this at once, within the bid range.")
     excluded: bool | None = Field(None, description="Never change these products' bids.")
     boost: Boost | None = Field(
@@ -235,6 +274,21 @@ class MetricsSettings(Section):
     port: int = Field(9464, ge=0, le=65535, description="Their port.")
 
 
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+
+
+class Notifications(Section):
+    shop_name: str | None = Field(
+        None, max_length=60, description="Stands in each message's subject.", examples=["Acme Outdoor"]
+    )
+    reminder_days: int | None = Field(
+        3, ge=1, description="The days between reminders of a problem; null sends none."
+    )
+    weekly_summary: Weekday | None = Field(
+        None, description="The day on which a summary is sent.", examples=["monday"]
+    )
+
+
 class Policy(Section):
     """The part of the config that decides a plan."""
 
@@ -271,3 +325,6 @@ class Config(Policy):
     schedule: Schedule = Field(default_factory=Schedule, description="When the daemon works.")
     adapter: PluginChoice = Field(description="Where reports come from and bids go.")
     metrics: MetricsSettings = Field(default_factory=MetricsSettings, description="For Prometheus.")
+    notifications: Notifications = Field(
+        default_factory=Notifications, description="Messages to the receivers in SHOPBID_NOTIFY_URLS."
+    )

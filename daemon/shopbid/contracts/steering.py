@@ -54,6 +54,8 @@ class SteeringRecord(ReadOnlyArrays):
     min_conversions: float
     """Of a tier, in 30 days."""
     max_step: float | None
+    boost: Floats | None = None
+    """The factor by which each item's profit counts in moves and in `Targets.wanted`, but not in advice."""
 
 
 class Tiering(NamedTuple):
@@ -74,14 +76,18 @@ class Targets(NamedTuple):
     """Per campaign; NaN for one with nothing to go on."""
 
     wanted: Floats
-    """The best target, with any probe."""
+    """The best target, with any probe and boost."""
     probing: Bools
     best: Floats
     best_low: Floats
     best_high: Floats
     break_even: Floats
     cost: Floats
-    """Expected at the current target."""
+    roas: Floats
+    """Both expected at the current target."""
+    sale_value: Floats
+    boost: Floats
+    """The mean of its items', weighted by their profit."""
     elasticity: Floats
     """Of value to cost, at the current target."""
     gain: Floats

@@ -17,10 +17,14 @@ from shopbid.cycle.plan import planned_changes
 from shopbid.cycle.steered.changes import steering_changes
 from shopbid.cycle.steered.roster import Roster
 from shopbid.levers import Changes
+from shopbid.outlook import Outlook
+from shopbid.planning.goals.meeting import meet_goals
+from shopbid.planning.goals.what_if import what_if
 from shopbid.planning.holds.tracking import TrackingBreak
 from shopbid.planning.holds.vetting import Vetted, vet
+from shopbid.planning.limits.goals import BidSide
 from shopbid.planning.plan import Plan
-from shopbid.planning.planner import make_plan
+from shopbid.planning.planner import draft_plan, finish_plan
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.plan import SteeringPlan
 from shopbid.planning.steering.planner import advise, make_steering_plan
@@ -43,6 +47,7 @@ class AccountPlan:
     advice_failure: Exception | None
     tiers_obstacle: str
     """Why no item can change tier, although the config has tiers; else ""."""
+    outlook: Outlook
 
     @property
     def steered_holds(self) -> tuple[Hold, ...]:
@@ -116,23 +121,34 @@ class AccountPlan:
 def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = False) -> AccountPlan:
     """`advise_tiers` asks what tiers would gain on the bid side, where that is all there is and it may be automated."""
     config = config_file.config
-    bids = make_plan(look.inputs, config, build_strategy(config.strategy, config_file.folder))
-    if not look.has_bid_side:
-        bids = replace(bids, vetted=replace(bids.vetted, holds=()))
+    draft = draft_plan(look.inputs, config, build_strategy(config.strategy, config_file.folder))
+    held = any(hold.whole_plan for hold in draft.vetted.holds)
+    bid_side = BidSide(draft, stays=held and look.steered is not None)
     steering, changes, failures = None, [], [look.failure] if look.failure else []
     obstacle = ""
     with apart_from_bids(failures):
         if side := look.steered:
-            plan = make_steering_plan(side.inputs, config, build_steerer())
+            plan = make_steering_plan(side.inputs, config, build_steerer(), [bid_side])
             steering, changes = plan, steering_changes(plan, side.inputs, side.reconciled)
             obstacle = _tiers_obstacle(config.tiers, side.inputs, plan) if config.tiers else ""
+    met = steering.met if steering else meet_goals([bid_side], config.limits, partial=bool(failures))
+    bids = finish_plan(draft, met)
+    if not look.has_bid_side:
+        bids = replace(bids, vetted=replace(bids.vetted, holds=()))
+    sides = [bid_side, steering.side] if steering else [bid_side]
+    in_doubt = failures or any(each.vetted.worthless for each in (bids, steering) if each)
+    boost_costs = [each.boost_cost for each in (bids, steering) if each and each.boost_cost is not None]
+    outlook = Outlook(
+        met.goals, None if in_doubt else what_if(sides), sum(boost_costs) if boost_costs else None
+    )
+    del draft, bid_side, sides
     advice, advice_failures = None, list[Exception]()
     with apart_from_bids(advice_failures):
         if len(look.inputs.history.rows.day):
             tiers = advise_tiers and may_want_tiers(look)
             advice = _as_listed(_advice(config, look, bids.vetted, tiers=tiers), look)
     first, first_of_advice = (next(iter(each), None) for each in (failures, advice_failures))
-    return AccountPlan(look, bids, steering, changes, advice, first, first_of_advice, obstacle)
+    return AccountPlan(look, bids, steering, changes, advice, first, first_of_advice, obstacle, outlook)
 
 
 def may_want_tiers(look: Look) -> bool:

@@ -11,14 +11,16 @@ import pandas as pd
 
 from shopbid.config.models import Config
 from shopbid.contracts.arrays import Bools, Floats, Ints
-from shopbid.contracts.keys import campaign_hashes, text_hashes
+from shopbid.contracts.columns import CART_COLUMNS
+from shopbid.contracts.keys import campaign_hashes, campaign_keys, text_hashes
 from shopbid.contracts.record import History
 from shopbid.cycle.bids_in_force import BidsInForce, blend_late_pushes
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.cycle.signals import with_stored_signals
 from shopbid.planning.earnings import regular_shares, with_earnings
-from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic
+from shopbid.planning.history import LEARNED_COLUMNS, Rows, assemble_history, has_traffic, learned_columns
 from shopbid.planning.holds.shifts import STRETCH_DAYS
+from shopbid.planning.inputs import BUDGET_DAYS
 from shopbid.planning.moves import Moves
 from shopbid.planning.steering.inputs import item_history
 from shopbid.store.reports import by_product
@@ -36,6 +38,7 @@ class Past:
     budget_limited: Bools
     """The products whose budget ran out lately."""
     earlier_bids: Floats
+    ran_out: Bools | None
 
 
 class HistoryDays(NamedTuple):
@@ -51,6 +54,8 @@ def history_days(side: SideStore, config: Config, reconciled: Reconciled) -> His
     stretch = timedelta(days=STRETCH_DAYS)
     before_breaks = [first - stretch for first, last in side.state().breaks if today - last < stretch]
     oldest = min([today - timedelta(days=config.history_days), *before_breaks])
+    if config.limits.monthly_budget:
+        oldest = min(oldest, today.replace(day=1))
     reported = sorted(day for day in {*side.reports.days(), *pull.days} if oldest <= day < today)
     first_day = min(reported, default=today)
     days = [first_day + timedelta(days=index) for index in range((today - first_day).days)]
@@ -74,8 +79,11 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
     in_force = BidsInForce(store.bids, bids.pages, first_day, moves.numbers, rows)
     blend_late_pushes(store, ZoneInfo(str(account.timezone)), in_force.bids, first_day, column)
     ordinary, limited_lately = in_force.steady & covered[:, None], np.zeros(count, dtype=bool)
+    ran_out = np.zeros((min(len(covered), BUDGET_DAYS), count), dtype=bool)
     for day, limited in _budget_limited(store, reconciled, first_day, moves.numbers):
         index = (day - first_day).days
+        if 0 < len(covered) - index <= len(ran_out):
+            ran_out[index - len(covered)] = limited[:count]
         ordinary[index : index + 1] &= ~limited
         if len(covered) - index <= _LATELY_DAYS:
             limited_lately |= limited[:count]
@@ -96,9 +104,15 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
         price=rows["price"],
         first_price=moves.earliest(in_force.first_price),
     )
-    history = with_earnings(history, products, config.economics, rows["share"])
+    history = with_earnings(history, products, config.economics, rows["share"], rows.get("order_cost"))
     history = with_stored_signals(history, store, reconciled, column, lineage)
-    return Past(history, unmatched_cost + left_over, limited_lately, moves.earliest(in_force.earlier_bids))
+    return Past(
+        history,
+        unmatched_cost + left_over,
+        limited_lately,
+        moves.earliest(in_force.earlier_bids),
+        _under_todays_budget(store, reconciled, ran_out),
+    )
 
 
 def history_by_campaign(
@@ -138,6 +152,9 @@ def report_rows(
     unmatched_cost = np.zeros((reconciled.today - days[0]).days if days else 0)
     parts: dict[str, list[np.ndarray]] = {name: [np.empty(0, np.int32)] for name in keys}
     parts |= {name: [np.empty(0, np.float32)] for name in (*LEARNED_COLUMNS, "share")}
+    order_costs = None
+    if side.margins.has_term("order_cost"):
+        order_costs = side.margins.term("order_cost", days, np.full_like(todays_share, np.nan))
     for day, share in zip(days, side.margins.shares(days, todays_share), strict=True):
         index, pulled = (day - days[0]).days, reconciled.pull.days.get(day)
         if number_campaigns:
@@ -146,14 +163,35 @@ def report_rows(
             )
             rows = rows | {"campaign": number_campaigns(rows["campaign"], names)}
         else:
-            rows = side.reports.read(day) if pulled is None else by_product(pulled, LEARNED_COLUMNS)
+            rows = side.reports.read(day) if pulled is None else by_product(pulled, learned_columns(pulled))
+        if order_costs:
+            rows["order_cost"] = next(order_costs)[rows["product"]]
         rows["share"], rows["product"] = share[rows["product"]], column[rows["product"]]
         rows["day"] = np.full(len(rows["product"]), index, dtype=np.int32)
         unmatched_cost[index] = rows["cost"][rows["product"] < 0].sum()
         used = (rows["product"] >= 0) & has_traffic(rows)
+        for name in rows.keys() & {"order_cost", *CART_COLUMNS} - parts.keys():
+            parts[name] = [np.zeros(sum(map(len, parts["day"])), np.float32)]
         for name, part in parts.items():
-            part.append(rows[name][used])
+            part.append(rows[name][used] if name in rows else np.zeros(used.sum(), np.float32))
     return {name: np.concatenate(parts.pop(name)) for name in list(parts)}, unmatched_cost
+
+
+def _under_todays_budget(store: Store, reconciled: Reconciled, ran_out: Bools) -> Bools | None:
+    """What a campaign spent under another budget says nothing of this one."""
+    if not ran_out.any():
+        return None
+    if (listed := reconciled.campaigns) is None or "daily_budget" not in listed:
+        return ran_out
+    row, keys = campaign_keys(listed)
+    now = dict(zip(keys.to_numpy()[row], listed["daily_budget"].astype(float), strict=True))
+    past = store.campaigns.settings(reconciled.today - timedelta(days=len(ran_out)))
+    other = past[(past["daily_budget"] - past["key"].map(now).astype(float)).abs() > 0]
+    age = (pd.Timestamp(reconciled.today) - other["date"]).dt.days.groupby(other["key"]).min()
+    row, keys = campaign_keys(reconciled.products.table)
+    return ran_out & (
+        np.arange(len(ran_out), 0, -1)[:, None] < age.reindex(keys).fillna(np.inf).to_numpy()[row]
+    )
 
 
 def _budget_limited(

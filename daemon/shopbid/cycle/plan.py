@@ -48,6 +48,7 @@ def plan_inputs(store: Store, config: Config, reconciled: Reconciled) -> PlanInp
         start_micros=bids.page.start_micros[numbers],
         blocked=bids.blocked(config.limits.edit_days, numbers),
         budget_limited=past.budget_limited,
+        ran_out=past.ran_out,
         changes_allowed=account.changes_allowed,
         earlier_bids=past.earlier_bids,
         offline=account.offline,

@@ -101,6 +101,7 @@ def plan_summary(policy: Policy, whole: AccountPlan, run: Run, lift: Lift | None
         forecast=Totals(*(float(frame[f"forecast_{name}"].sum()) for name in Totals.__annotations__)),
         managed_spend_share=float(ratio(spend[plan.managed].sum(), spend.sum(), 1)),
         steering=steering_summary(whole),
+        outlook=whole.outlook,
     )
 
 
@@ -129,6 +130,12 @@ def plan_notes(policy: Policy, whole: AccountPlan) -> list[str]:
         for section in ("overrides", "ignore", "promotions")
         for index, rule in enumerate(getattr(policy, section))
         if not any(matching(side.products, rule.match).any() for side in sides)
+    ]
+    notes += [
+        f"cart data counts for {carts.weight:.0%}, because {carts.doubt}; check the costs of goods in Merchant Center "
+        "and your margins, or set economics.cart_data to false"
+        for side in filter(None, (plan, whole.steering))
+        if (carts := side.vetted.carts) and carts.doubt
     ]
     notes += [bound.note for bound in plan.vetted.level_bounds if bound.note]
     history = sides[0 if whole.look.has_bid_side else -1].history

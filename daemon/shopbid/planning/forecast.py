@@ -39,10 +39,10 @@ class ShopForecast:
             self.of_strategy.sale_profit if self.of_strategy else self.record.products.sale_profit
         )
 
-    def bid_share(self, sale_profit: Floats) -> Floats:
-        """The share of its target that each product would bid if a sale earned only this."""
-        share = ratio(self._best_bids(sale_profit), self._full_bids, 0)
-        return np.where(sale_profit > 0, np.clip(np.nan_to_num(share), 0, 1), 0)
+    def bid_factor(self, sale_profit: Floats) -> Floats:
+        """The multiple of its target that each product would bid if a sale earned this."""
+        factor = ratio(self._best_bids(sale_profit), self._full_bids, 0)
+        return np.where(sale_profit > 0, np.fmax(factor, 0), 0)
 
     @cached_property
     def recent(self) -> Outcome:

@@ -7,6 +7,8 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.record import History, Products
 from shopbid.runs import Hold, HoldKind
 
+BUDGET_DAYS = 21
+
 
 @dataclass(frozen=True, eq=False)
 class Memory:
@@ -37,6 +39,8 @@ class PlanInputs:
     """Why a product's bid must not be touched; "" where it may be."""
     budget_limited: Bools | None = None
     """Whether the product's campaign ran out of budget lately."""
+    ran_out: Bools | None = None
+    """The same for each of the history's last `BUDGET_DAYS` by products, under today's budget; None if never."""
     changes_allowed: int | None = None
     unmatched_cost: Floats | None = None
     """Per day of the history: the spend on products that the catalogue lacks."""

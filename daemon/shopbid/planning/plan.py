@@ -12,6 +12,7 @@ from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.record import Record
+from shopbid.outlook import Goal
 from shopbid.planning.forecast import ShopForecast
 from shopbid.planning.holds.tracking import TrackingBreak
 from shopbid.planning.holds.vetting import Vetted
@@ -28,7 +29,7 @@ class Plan:
     strategy_bid: Floats
     """What the strategy asked for; NaN where it kept the bid."""
     target: Floats
-    """Where the bid is heading: within the budget, the capacity and the bid range."""
+    """Where the bid is heading: within the goals and the bid range."""
     bid_micros: Ints
     """The next bid, after every limit; 0 where there is none."""
     reason: Texts
@@ -41,7 +42,9 @@ class Plan:
     from_estimate: Bools
     """The products whose first bid steps from an estimate of the one in force."""
     multipliers: Mapping[str, float]
-    """Per binding constraint: what one more unit of it would earn."""
+    """Per binding goal of the account: what one more unit of it would earn."""
+    goals: tuple[Goal, ...]
+    boost_cost: float | None
 
     @property
     def record(self) -> Record:
@@ -81,6 +84,9 @@ class Plan:
             "priority": self.priority,
             "price": self.price,
             "sale_profit": products.sale_profit,
+            **{
+                name: each for name in ("order_cost", "cart_share") if (each := getattr(products, name)).any()
+            },
             "clicks": mip.clicks,
             "conversions": mip.conversions,
             "mip": pd.Categorical.from_codes(mip.verdict, MIP_VERDICTS),

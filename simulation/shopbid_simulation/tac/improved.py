@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from shopbid.contracts.arrays import Floats, Ints
-from shopbid.stats.multipliers import find_multiplier
+from shopbid.stats.multipliers import find_multipliers
 from shopbid_simulation.tac import rules
 from shopbid_simulation.tac.game import REPORT_DELAY_DAYS
 from shopbid_simulation.tac.landscapes import ByPosition, ByRegression, Landscape
@@ -72,8 +72,11 @@ class ImprovedAgent:
             sales = [*sales, float(discounted_sales(orders, sum(sales[1 - WINDOW_DAYS :]), capacity))]
         today = prospects(day)
         quota = plan_quota(today.frontier(capacity), sales, capacity, DAYS - day)
-        multiplier = find_multiplier(
-            lambda tried: today.orders(today.best_rungs(tried)), quota, elasticity=1, highest=_MULTIPLIERS[0]
+        (multiplier,) = find_multipliers(
+            lambda tried: today.orders(today.best_rungs(tried[0])),
+            np.array([quota]),
+            elasticity=1,
+            highest=_MULTIPLIERS[0],
         )
         self._rungs.append(today.best_rungs(multiplier))
         return Bids(LADDER[self._rungs[-1]])

@@ -30,7 +30,7 @@ class EqualProfit:
 
     def read(self, report: Report) -> None:
         usual_sales = self._quota + _TRUST * (float(report.conversions.sum()) - self._quota)
-        self._level = feedback(self._level, usual_sales, self._quota, _ELASTICITY)
+        self._level = float(feedback(self._level, usual_sales, self._quota, _ELASTICITY))
 
     def bid(self, day: int) -> Bids:
         _, conversion_rate, revenue = self._demand

@@ -29,6 +29,8 @@ class MarginalSteering:
         if not (rows := model.in_tiers).any():
             return
         items, campaign = model.for_common_curves().of(rows), record.item_campaign[rows]
+        if record.boost is not None:
+            items = items._replace(gross_profit=items.gross_profit * record.boost[rows])
         placing = place_items(
             items,
             np.searchsorted(tiers, campaign),
@@ -56,7 +58,18 @@ class MarginalSteering:
         if not serving.all():
             # An empty tier's target goes ahead, to be right when its items come.
             sums = Sums._make(np.where(serving, sums, model.campaigns(self._planned)))
-        return choose_targets(model, sums, serving, self._record.campaigns.steered)
+        boost = np.where(serving, self._boosts(item_campaign), self._boosts(self._planned))
+        return choose_targets(model, sums, serving, self._record.campaigns.steered, boost)
+
+    def _boosts(self, item_campaign: Ints) -> Floats:
+        count, boost = len(self._record.campaigns), self._record.boost
+        if boost is None:
+            return np.ones(count)
+        earned = np.maximum(self._model.items.gross_profit, 0)
+        boosted, plain = (
+            sums_by(item_campaign + 1, each, count + 1)[1:] for each in (earned * boost, earned)
+        )
+        return ratio(boosted, plain, 1)
 
     def tier_advice(self) -> TierAdvice:
         record, placed = self._record, self._record.item_campaign >= 0

@@ -14,7 +14,7 @@ _SURE = 0.2
 _DOUBTFUL_RAISE, _DOUBTFUL_CUT = 0.15, 0.1
 
 
-def choose_targets(model: Model, sums: Sums, serving: Bools, steered: Bools) -> Targets:
+def choose_targets(model: Model, sums: Sums, serving: Bools, steered: Bools, boost: Floats) -> Targets:
     """`sums` is what each campaign holds or, unless it is `serving`, will hold."""
     curves, response, target = model.curves, model.response, model.levels.target
     each = np.arange(len(target))
@@ -32,8 +32,9 @@ def choose_targets(model: Model, sums: Sums, serving: Bools, steered: Bools) -> 
     slope = response.slope * np.exp(-response.saturation[:, None] * LEVELS[now])
     probe = _probes(slope, model.evidence.weekly_information) * (steered & serving)
     # A step goes far only as far as nearly all draws agree; a shorter one will soon tell the rest.
-    at_least, at_most = np.quantile(drawn - LEVELS[now], (_SURE, 1 - _SURE), axis=0)
-    step = LEVELS[best] - LEVELS[now] + np.where(now > best, -probe, probe)
+    at_least, at_most = np.quantile(drawn - LEVELS[now], (_SURE, 1 - _SURE), axis=0) + np.log(boost)
+    step = LEVELS[best] - LEVELS[now] + np.log(boost)
+    step += np.where(step < 0, -probe, probe)
     step = np.clip(step, np.minimum(at_most, -_DOUBTFUL_RAISE), np.maximum(at_least, _DOUBTFUL_CUT))
 
     def target_at(level: Floats) -> Floats:
@@ -48,6 +49,9 @@ def choose_targets(model: Model, sums: Sums, serving: Bools, steered: Bools) -> 
         best_high=target_at(np.minimum(highest, LEVELS[best])),
         break_even=ratio(sums.value, sums.gross_profit, np.where(sums.value > 0, np.inf, np.nan)),
         cost=sums.cost * curves.cost[:, each, now].mean(axis=0) * serving,
+        roas=model.delivery * target,
+        sale_value=ratio(sums.value, sums.conversions),
+        boost=boost,
         elasticity=np.median(slope / (1 + slope), axis=0),
         gain=np.median(gains, axis=0).clip(0),
         gain_low=np.quantile(gains, RANGE[0], axis=0),

@@ -24,6 +24,7 @@ class Draft:
     inputs: PlanInputs
     policy: Policy
     vetted: Vetted
+    proposal: Proposal
     forecast: ShopForecast
     reason: Texts
     untouchable: Bools
@@ -41,7 +42,8 @@ class Draft:
     """Where the bids are heading, in currency units."""
     priority: Floats | None
     moves: Mapping[str, Floats] = field(default_factory=dict)
-    multipliers: Mapping[str, float] = field(default_factory=dict)
+    boost: Floats | None = None
+    boost_cost: float | None = None
 
     @property
     def record(self) -> Record:
@@ -53,7 +55,11 @@ class Draft:
 
     @property
     def scalable(self) -> Bools:
-        return self.steered & (self.record.products.sale_profit > 0)
+        return self.steered & (_order_profit(self.forecast) > 0)
+
+    def in_range(self, bids: Floats) -> Floats:
+        """In currency units, as the bid range will leave them."""
+        return np.where(self.untouchable, bids, np.clip(bids, self.lowest, self.highest)) / MICROS
 
     def moved(self, limit: str, bids: Floats) -> Self:
         """With these bids, and a note of those that the limit moved."""
@@ -62,6 +68,13 @@ class Draft:
         if moved.any():
             moves[limit] = np.where(moved, np.nan_to_num(bids) / MICROS, moves.get(limit, np.nan))
         return replace(self, bids=bids, moves=moves)
+
+
+def _order_profit(forecast: ShopForecast) -> Floats:
+    """A product that cannot bear the order cost alone is judged on the orders that the strategy expects."""
+    products = forecast.record.products
+    alone = (products.order_cost == 0) | np.isnan(products.sale_profit)
+    return np.where(alone, products.sale_profit, forecast.sale_profit)
 
 
 def on_unit(bids: Floats, unit: int) -> Floats:
@@ -81,7 +94,8 @@ def first_draft(inputs: PlanInputs, policy: Policy, vetted: Vetted, proposal: Pr
     blocked = np.zeros(len(products), dtype=bool) if inputs.blocked is None else inputs.blocked != ""
     untouchable = blocked | products.excluded | products.holdout
     pinned = ~np.isnan(products.pinned_bid) & ~untouchable
-    unprofitable = products.sale_profit <= 0
+    forecast = ShopForecast(vetted.record, proposal.forecast)
+    unprofitable = _order_profit(forecast) <= 0
     in_doubt = ~np.isnan(start) & (vetted.worthless is not None)
     reason = np.asarray(proposal.reason).copy()
     for rows, overruling in (
@@ -109,7 +123,8 @@ def first_draft(inputs: PlanInputs, policy: Policy, vetted: Vetted, proposal: Pr
         inputs=inputs,
         policy=policy,
         vetted=vetted,
-        forecast=ShopForecast(vetted.record, proposal.forecast),
+        proposal=proposal,
+        forecast=forecast,
         reason=reason,
         untouchable=untouchable,
         pinned=pinned,

@@ -1,7 +1,8 @@
 """The limits on a target ROAS. Each takes the targets so far and returns its own."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
 
 import numpy as np
 
@@ -10,16 +11,21 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, Texts, ratio
 from shopbid.contracts.money import MICROS
 from shopbid.contracts.steering import Campaigns, Targets
 from shopbid.levers import stepped
+from shopbid.planning.goals.month import days_left
+from shopbid.planning.goals.sides import BUDGET_USE
 from shopbid.planning.steering.inputs import SteeringInputs
 
 _UNIT_MICROS = 10_000
 _PLATFORM_RANGE = (0.01, 1000)
 _SMALLEST_STEP = 0.03
-_BUDGET_DAYS, _BUDGET_RAISE, _BUDGET_USE = 4, 0.1, 0.92
+_BUDGET_DAYS, _BUDGET_RAISE = 4, 0.1
+# On a month's last days a trim would do little for that month, and harm the next.
+_UNTRIMMED_DAYS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
+    today: date
     limits: Limits
     campaigns: Campaigns
     proposed: Targets
@@ -31,6 +37,25 @@ class Bounds:
     days_since_step: Ints
     weekly_cost: Floats
     """The last weeks by campaigns, per day; the newest first."""
+    goal_targets: Floats | None = None
+    goals: Mapping[str, Bools] = field(default_factory=dict)
+    """The campaigns that each binding goal bears on."""
+    pacing: bool = False
+    """Whether a monthly budget binds."""
+    trimmed_lately: bool = False
+
+    @property
+    def aim(self) -> Floats:
+        if self.goal_targets is None:
+            return self.proposed.wanted
+        return np.where(
+            self.goal_targets > resting_targets(self) + 1e-9, self.goal_targets, self.proposed.wanted
+        )
+
+    @property
+    def trim(self) -> float:
+        trim = self.limits.max_target_trim if len(days_left(self.today)) > _UNTRIMMED_DAYS else 0
+        return min(trim or 0, self.limits.max_target_step or 1)
 
     def cost_at(self, targets: Floats) -> Floats:
         power = 1 / (1 - self.proposed.elasticity)
@@ -41,7 +66,7 @@ def _budget(bounds: Bounds, targets: Floats) -> Floats:
     """A budget that binds buys the same clicks at any higher target, only cheaper."""
     campaigns, proposed = bounds.campaigns, bounds.proposed
     limited = campaigns.limited[-_BUDGET_DAYS:].sum(axis=0) >= _BUDGET_DAYS / 2
-    used = np.maximum(proposed.cost, bounds.weekly_cost[0]) / (_BUDGET_USE * campaigns.budget)
+    used = np.maximum(proposed.cost, bounds.weekly_cost[0]) / (BUDGET_USE * campaigns.budget)
     filling = campaigns.target * np.minimum(used, 1) ** (1 - proposed.elasticity)
     lately = campaigns.limited[-2 * bounds.limits.target_days :].any(axis=0) & ~(campaigns.budget > 0)
     floor = np.select([limited, lately], [campaigns.target * (1 + _BUDGET_RAISE), campaigns.target], filling)
@@ -60,7 +85,15 @@ def _step(bounds: Bounds, targets: Floats) -> Floats:
 
 
 def _spacing(bounds: Bounds, targets: Floats) -> Floats:
-    return np.where(bounds.days_since_step < bounds.limits.target_days, bounds.campaigns.target, targets)
+    """A month cannot be paced by the week. Trims are too small to make the platform learn anew."""
+    start, limits = bounds.campaigns.target, bounds.limits
+    waiting = bounds.days_since_step < limits.target_days
+    if not (limits.max_target_trim and (bounds.pacing or bounds.trimmed_lately)):
+        return np.where(waiting, start, targets)
+    # Once the budget has room again, trims only give back what they took.
+    highest = np.minimum(np.fmax(start, bounds.aim), start * (1 + bounds.trim * bounds.pacing))
+    trimmed = np.clip(targets, start * (1 - bounds.trim), highest)
+    return np.where(waiting | (len(days_left(bounds.today)) <= limits.target_days), trimmed, targets)
 
 
 def _learning(bounds: Bounds, targets: Floats) -> Floats:
@@ -92,23 +125,49 @@ LIMITS: dict[str, Callable[[Bounds, Floats], Floats]] = {
 }
 
 
-def days_since_step(inputs: SteeringInputs) -> Ints:
-    """Since each target last changed before today's plans, by whoever's hand."""
+def days_since_steps(inputs: SteeringInputs) -> Ints:
+    """Since each target last changed before today's plans, by whoever's hand, and since the change before that."""
     targets = inputs.daily("target_roas", lasting=True)
     targets[-1] = inputs.start_target
-    differs = np.abs(np.log(targets / targets[-1]))[::-1] > 0.005
-    return np.where(differs.any(axis=0), differs.argmax(axis=0) - 1, np.iinfo(np.int32).max)
+    targets, days = targets[::-1], []
+    earlier, level = np.ones(targets.shape, dtype=bool), targets[0]
+    for _ in range(2):
+        differs = earlier & (np.abs(np.log(targets / level)) > 0.005)
+        days.append(np.where(differs.any(axis=0), differs.argmax(axis=0) - 1, np.iinfo(np.int32).max))
+        earlier, level = (
+            np.logical_or.accumulate(differs),
+            targets[differs.argmax(axis=0), np.arange(len(level))],
+        )
+    return np.array(days)
+
+
+def reach_by_day(bounds: Bounds) -> Floats:
+    """The month's other days by campaigns: how far each target can have moved, as a log ratio."""
+    limits, day = bounds.limits, np.array(days_left(bounds.today))[:, None]
+    wait = np.maximum(limits.target_days - bounds.days_since_step, bounds.learning)
+    steps = np.maximum((day - wait) // limits.target_days + 1, 0) * np.log1p(limits.max_target_step or 100)
+    if limits.max_target_trim:
+        steps *= len(day) > limits.target_days
+    return np.maximum(steps, (day + 1 - bounds.learning) * np.log1p(bounds.trim))
+
+
+def resting_targets(bounds: Bounds) -> Floats:
+    """Where the targets head without goals."""
+    return _worth_a_step(bounds, bounds.proposed.wanted)
+
+
+def _worth_a_step(bounds: Bounds, targets: Floats) -> Floats:
+    """A step restarts the wait for the next, so it must be worth making."""
+    start = bounds.campaigns.target
+    return np.where(bounds.free & (np.abs(np.log(targets / start)) >= _SMALLEST_STEP), targets, start)
 
 
 def limited_targets(bounds: Bounds) -> tuple[Floats, Texts]:
     """The next targets, and the last limit that moved each."""
-    start, wanted = bounds.campaigns.target, bounds.proposed.wanted
-    # A step restarts the wait for the next, so it must be worth making.
-    worthwhile = np.abs(np.log(wanted / start)) >= _SMALLEST_STEP
-    targets, limited_by = (
-        np.where(bounds.free & worthwhile, wanted, start),
-        np.full(len(start), "", dtype=object),
-    )
+    start, targets = bounds.campaigns.target, _worth_a_step(bounds, bounds.aim)
+    limited_by = np.full(len(start), "", dtype=object)
+    for goal, campaigns in bounds.goals.items():
+        limited_by[campaigns & (bounds.aim > bounds.proposed.wanted)] = goal
     for name, limit in LIMITS.items():
         bounded = np.where(bounds.free, limit(bounds, targets), start)
         limited_by[np.abs(bounded - targets) > 0.006] = name

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from shopbid.contracts.steering import TierAdvice
+from shopbid.outlook import Goal
+from shopbid.planning.goals.meeting import Met
+from shopbid.planning.goals.sides import Side
 from shopbid.planning.holds.vetting import Vetted
 from shopbid.runs import Hold
 
@@ -40,6 +43,14 @@ class SteeringPlan:
     notes: tuple[str, ...]
     tier_advice: TierAdvice
     vetted: Vetted
+    side: Side
+    met: Met
+    """How the account's goals are met, with these campaigns as the last side."""
+    boost_cost: float | None
+
+    @property
+    def goals(self) -> tuple[Goal, ...]:
+        return self.met.goals
 
     @property
     def held(self) -> bool:

@@ -1,6 +1,6 @@
 """The one function that plans targets, tiers and notices, for the daemon, previews, simulations and the API."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +14,16 @@ from shopbid.contracts.reasons import Reason
 from shopbid.contracts.record import History
 from shopbid.contracts.steering import Steerer, SteeringRecord, Targets, TierAdvice, Tiering
 from shopbid.contracts.tiers import DEFAULT_MIN_CONVERSIONS, label_code
+from shopbid.planning.boosts import boost_factors
+from shopbid.planning.goals.constraints import MONTHLY
+from shopbid.planning.goals.meeting import Met, meet_goals
+from shopbid.planning.goals.sides import Side
 from shopbid.planning.holds.vetting import Vetted, vet
 from shopbid.planning.inputs import PlanInputs
+from shopbid.planning.steering.goals import TargetSide, boost_cost
 from shopbid.planning.steering.inputs import SteeringInputs
-from shopbid.planning.steering.lately import campaigns_lately
-from shopbid.planning.steering.limits import Bounds, days_since_step, limited_targets
+from shopbid.planning.steering.lately import Lately, campaigns_lately
+from shopbid.planning.steering.limits import Bounds, days_since_steps, limited_targets
 from shopbid.planning.steering.moves import late_moves, limited_moves
 from shopbid.planning.steering.notices import notice_changes
 from shopbid.planning.steering.plan import SteeringPlan
@@ -31,10 +36,13 @@ _FEWEST_CLICKS, _RECENT_DAYS, _WEEK_DAYS = 30, 28, 7
 _ADVICE = ("best_target_roas", "best_target_low", "best_target_high", "gain", "gain_low", "gain_high")
 
 
-def make_steering_plan(inputs: SteeringInputs, policy: Policy, steerer: Steerer) -> SteeringPlan:
+def make_steering_plan(
+    inputs: SteeringInputs, policy: Policy, steerer: Steerer, beside: Sequence[Side] = ()
+) -> SteeringPlan:
+    """`beside` is the rest of the account, which shares the goals."""
     # The platform bids on every item, so none is spared the check of its price.
     items = replace(inputs.items, live_micros=np.ones_like(inputs.items.live_micros))
-    return _plan(inputs, vet(items, policy), policy, steerer, advise_tiers=True)
+    return _plan(inputs, vet(items, policy), policy, steerer, beside, advise_tiers=True)
 
 
 def advise(
@@ -63,13 +71,22 @@ def advise(
         row_campaign=row_campaign,
         served_by=np.full(len(place), -1) if reported else place,
     )
-    plan = _plan(steering, vetted, policy.model_copy(update={"tiers": None}), steerer, advise_tiers=tiers)
+    plan = _plan(
+        steering, vetted, policy.model_copy(update={"tiers": None}), steerer, None, advise_tiers=tiers
+    )
     return replace(plan, holds=())
 
 
 def _plan(
-    inputs: SteeringInputs, vetted: Vetted, policy: Policy, steerer: Steerer, *, advise_tiers: bool
+    inputs: SteeringInputs,
+    vetted: Vetted,
+    policy: Policy,
+    steerer: Steerer,
+    beside: Sequence[Side] | None,
+    *,
+    advise_tiers: bool,
 ) -> SteeringPlan:
+    """With None `beside`, goals and boosts are left to another plan."""
     tiers, is_tier = tier_rows(inputs.campaigns, policy.tiers), np.zeros(len(inputs.campaigns), dtype=bool)
     is_tier[tiers] = True
     served, place = places(inputs, tiers, policy.tiers)
@@ -89,13 +106,21 @@ def _plan(
         *reported_economics(history, products, policy.economics),
         min_conversions=policy.tiers.min_conversions if policy.tiers else DEFAULT_MIN_CONVERSIONS,
         max_step=policy.limits.max_target_step,
+        boost=None if beside is None else boost_factors(products, policy, inputs.items.today),
     )
     steering = steerer(record) if _has_evidence(history) else _NoSteering(record)
     tiering = steering.tiering()
     moves, waits = limited_moves(inputs, record, tiering)
     after = np.where(moves, tiering.campaign, place)
-    inflated = disturbed(inputs, [found for found in vetted.breaks if found.factor > 1])
-    campaigns = _campaigns(inputs, record, policy, steering.targets(after), kept, inflated, after)
+    proposed, lately = steering.targets(after), campaigns_lately(inputs, record)
+    kept = np.where((kept == "") & np.isnan(proposed.wanted), "no-traffic", kept)
+    bounds = _bounds(inputs, vetted, record, policy, proposed, kept, lately)
+    side = TargetSide(inputs, record, policy, bounds, lately)
+    met = Met() if beside is None else meet_goals([*beside, side], policy.limits)
+    if met.settings:
+        pacing = MONTHLY in met.multipliers
+        bounds = replace(bounds, goal_targets=1 / met.settings[-1], goals=met.limited_by[-1], pacing=pacing)
+    campaigns = _campaigns(inputs, bounds, lately, kept, after)
     if vetted.worthless:
         campaigns[list(_ADVICE)] = np.nan
 
@@ -128,6 +153,9 @@ def _plan(
         notes=tuple(_notes(campaigns, record, waits)),
         tier_advice=steering.tier_advice() if advise_tiers and not vetted.worthless else TierAdvice(),
         vetted=vetted,
+        side=side,
+        met=met,
+        boost_cost=None if record.boost is None else boost_cost(bounds, after, tiering.cost, record.boost),
     )
 
 
@@ -153,30 +181,36 @@ class _NoSteering:
         return TierAdvice()
 
 
-def _campaigns(
+def _bounds(
     inputs: SteeringInputs,
+    vetted: Vetted,
     record: SteeringRecord,
     policy: Policy,
     proposed: Targets,
     kept: Texts,
-    inflated: Bools,
-    place: Ints,
-) -> pd.DataFrame:
-    kept = np.where((kept == "") & np.isnan(proposed.wanted), "no-traffic", kept)
-    lately, live = campaigns_lately(inputs, record), inputs.setting("target_roas")
-    learning = inputs.setting("learning", False).astype(bool)
-    targets, limited_by = limited_targets(
-        Bounds(
-            policy.limits,
-            record.campaigns,
-            proposed,
-            kept == "",
-            inflated & (kept == HoldKind.TRACKING_BREAK),
-            learning,
-            days_since_step(inputs),
-            lately.weekly_cost,
-        )
+    lately: Lately,
+) -> Bounds:
+    inflated = disturbed(inputs, [found for found in vetted.breaks if found.factor > 1])
+    (last, before), wait = days_since_steps(inputs), policy.limits.target_days
+    return Bounds(
+        record.today,
+        policy.limits,
+        record.campaigns,
+        proposed,
+        kept == "",
+        inflated & (kept == HoldKind.TRACKING_BREAK),
+        inputs.setting("learning", False).astype(bool),
+        last,
+        lately.weekly_cost,
+        trimmed_lately=bool(policy.limits.monthly_budget and ((last < wait) & (before - last < wait)).any()),
     )
+
+
+def _campaigns(
+    inputs: SteeringInputs, bounds: Bounds, lately: Lately, kept: Texts, place: Ints
+) -> pd.DataFrame:
+    proposed, live = bounds.proposed, inputs.setting("target_roas")
+    targets, limited_by = limited_targets(bounds)
     advice = (
         proposed.best,
         proposed.best_low,
@@ -189,7 +223,7 @@ def _campaigns(
         "key": inputs.campaigns["key"].array,
         "campaign": inputs.campaigns["campaign"].array,
         "mode": inputs.setting("mode", str(BiddingMode.UNKNOWN)),
-        "steered": record.campaigns.steered,
+        "steered": bounds.campaigns.steered,
         "items": np.bincount(place + 1, minlength=len(kept) + 1)[1:],
         "current_target_roas": live,
         # A second plan on one day must not take back the first one's step for want of cause.
