@@ -47,6 +47,8 @@ economics:
   vat_rate: 0.21
   ## The share of sales that is returned and earns nothing.
   # return_rate: 0
+  ## Shipping and payment, net of VAT: paid once for each order, returned or not.
+  # order_cost: 0
   ## The share of the attributed sales that would not have happened without the ads.
   # incrementality: 1
   ## What the tag sends: revenue as listed, net-revenue without VAT, profit, or a value to ignore.
@@ -54,6 +56,8 @@ economics:
   # conversion_value: revenue
   ## A sheet of item_id with margin or cost_of_goods, laid over the catalogue. Unset by default.
   # sheet: margins.csv
+  ## Whether the reports' cart data, where there is any, corrects the margins.
+  # cart_data: true
 
 ## Bounds on every plan; null lifts one.
 limits:
@@ -94,6 +98,8 @@ limits:
   # max_target_step: 0.3
   ## The fewest days between two steps of a target.
   # target_days: 7
+  ## The most a target moves on a day between steps, while monthly_budget binds.
+  # max_target_trim: 0.08
   ## No target is set below this multiple of the campaign's break-even ROAS.
   # min_target_factor: 1
 
@@ -117,8 +123,8 @@ schedule:
   ## The wait before a failed or stale day is retried.
   # retry_minutes: 60
 
-## Settings for some products; later rules win. Keys: min_bid, max_bid, match, margin, pinned_bid,
-## excluded, boost, start, end.
+## Settings for some products; later rules win. Keys: min_bid, max_bid, match, margin, vat_rate,
+## return_rate, order_cost, incrementality, pinned_bid, excluded, boost, start, end.
 # overrides:
 #   - {match: {brand: acme}, min_bid: 0.02, max_bid: 2.0, margin: 0.4, boost: 20%}
 
@@ -159,3 +165,12 @@ metrics:
   # host: 127.0.0.1
   ## Their port.
   # port: 9464
+
+## Messages to the receivers in SHOPBID_NOTIFY_URLS.
+notifications:
+  ## Stands in each message's subject. Unset by default.
+  # shop_name: Acme Outdoor
+  ## The days between reminders of a problem; null sends none.
+  # reminder_days: 3
+  ## The day on which a summary is sent. Unset by default.
+  # weekly_summary: monday

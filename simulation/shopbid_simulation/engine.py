@@ -92,6 +92,7 @@ def simulate(
     *,
     faults: Sequence[TrackingFault] = (),
     on_day: Callable[[PlayedDay], None] | None = None,
+    planner: Callable[[PlanInputs, Policy, Strategy], Plan] | None = None,
 ) -> Result:
     """The policy's own `strategy` is not looked at."""
     policy = policy or Policy()
@@ -116,7 +117,7 @@ def simulate(
             # A shop that has never advertised has no reports to wait for.
             approved=frozenset(() if history.days else [NO_REPORTS]),
         )
-        plan = make_plan(inputs, policy, strategy)
+        plan = (planner or make_plan)(inputs, policy, strategy)
         if not plan.held:
             live_micros = plan.bid_micros
         bids = from_micros(live_micros)

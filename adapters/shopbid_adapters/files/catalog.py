@@ -69,8 +69,9 @@ def parse_catalog(
             **_attributes(table),
         }
     )
-    if table.filled("placement").any():
-        frame["placement"] = table.texts("placement")
+    for field in ("placement", "feed_label"):
+        if table.filled(field).any():
+            frame[field] = table.texts(field)
     if "post_id" in table and not options.catalog_id:
         frame["plugin_id"] = "gla_" + table.texts("post_id")
     may_hold_stock = [] if "availability" in table or "stock" in table else table.header.unknown

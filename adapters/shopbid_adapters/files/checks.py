@@ -41,6 +41,9 @@ def report_findings(source: Path, shares: Sequence[Share]) -> Iterator[Finding]:
             yield Finding("ok", f"{name} has no impressions, which are recorded as 0 and count as unknown")
         for header in share.file.facts["unread_shares"]:
             yield Finding("ok", f"{header!r} in {name} holds no share like 45% or 0.45, and is left out")
+        if share.file.facts["unread_carts"]:
+            why = "it needs a column with the cost of goods sold, and amounts in both"
+            yield Finding("warning", f"The gross profit in {name} is left out: {why}")
         for later, (_, campaigns) in share.own_campaigns.items():
             yield Finding(
                 "warning",

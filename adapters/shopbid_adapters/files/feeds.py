@@ -24,7 +24,7 @@ _FIRST_LEVEL = {name: levels[0] for levels in (CATEGORY_COLUMNS, PRODUCT_TYPE_CO
 @dataclass(frozen=True, eq=False)
 class Feed:
     label: str
-    """Its feed label or country in lower case."""
+    """Its feed label or country in lower case, or else its number, as in `#1`."""
     file: Parsed
     ids: pd.Series
     rate: float
@@ -33,6 +33,8 @@ class Feed:
     def on(self, today: date) -> pd.DataFrame:
         parsed = self.file.load().to_pandas().drop(columns="plugin_id", errors="ignore")
         products = priced_on(parsed, today).assign(item_id=self.ids)
+        if not self.label.startswith("#"):
+            products = products.assign(feed_label=self.label)
         return products if self.rate == 1 else products.assign(**products[_MONEY] * self.rate)
 
     def products(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopbid.contracts.arrays import Ints
-from shopbid.contracts.columns import METRIC_COLUMNS, SHARE_COLUMNS
+from shopbid.contracts.columns import CART_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.errors import InputError
 from shopbid_adapters.files.cache import Parsed
 from shopbid_adapters.files.contents import Contents, rows_on
@@ -172,15 +172,15 @@ def whole_days(file: Parsed, timezone: str | None) -> tuple[set[int], int | None
 
 def row_keys(rows: pa.Table) -> pd.DataFrame:
     return rows.select(
-        [name for name in rows.column_names if name not in METRIC_COLUMNS + SHARE_COLUMNS]
+        [name for name in rows.column_names if name not in METRIC_COLUMNS + SHARE_COLUMNS + CART_COLUMNS]
     ).to_pandas()
 
 
 def joined(
-    parts: Iterator[pa.Table], most_rows: int, keys: Sequence[str], share_columns: Sequence[str]
+    parts: Iterator[pa.Table], most_rows: int, keys: Sequence[str], signals: Sequence[str]
 ) -> pd.DataFrame:
     """The parts as one frame of reports, holding only one of them in memory at a time."""
-    figures = _METRIC_TYPES | dict.fromkeys(share_columns, "float32")
+    figures = _METRIC_TYPES | dict.fromkeys(signals, "float32")
     kinds = {"date": "datetime64[s]", **dict.fromkeys(keys, "int32"), **figures}
     columns = {name: np.empty(most_rows, kind) for name, kind in kinds.items()}
     spellings: dict[str, list[pa.Array]] = {name: [] for name in keys}

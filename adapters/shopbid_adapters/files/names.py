@@ -1,6 +1,6 @@
 """The headers that each kind of file may have. Case, accents, spaces and punctuation do not matter."""
 
-from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CUSTOM_LABEL_COLUMNS, SHARE_COLUMNS
+from shopbid.contracts.columns import ATTRIBUTE_COLUMNS, CART_COLUMNS, CUSTOM_LABEL_COLUMNS, SHARE_COLUMNS
 from shopbid_adapters.tables.headers import Layout
 from shopbid_adapters.tables.margin_sheet import COST_HEADERS, ID_HEADERS, MARGIN_HEADERS
 
@@ -45,6 +45,13 @@ REPORT = Layout(
         click_share="""Click share | Search click share | metrics.search_click_share | ClickSharePercent
             | Klickanteil | Anteil an möglichen Klicks | Klikaandeel | Cuota de clics | Part de clics
             | Taux de clics possibles | Parcela de cliques | Parc. de cliques""",
+        cart_revenue="""cart_revenue | Revenue | metrics.revenue_micros | revenue_micros
+            | Umsatz | Omzet | Opbrengst | Ingresos | Revenus | Chiffre d'affaires | Receita""",
+        cart_cost_of_goods="""cart_cost_of_goods | Cost of goods sold | COGS | metrics.cost_of_goods_sold_micros
+            | cost_of_goods_sold_micros | Selbstkosten | Kosten van verkochte goederen | Coste de los bienes vendidos
+            | Coût des produits vendus | Custo dos produtos vendidos""",
+        cart_gross_profit="""cart_gross_profit | Gross profit | metrics.gross_profit_micros | gross_profit_micros
+            | Bruttogewinn | Brutowinst | Beneficio bruto | Bénéfice brut | Lucro bruto""",
         currency="""Currency code | Currency | customer.currency_code
             | Währungscode | Währung | Valutacode | Valuta | Código de moneda | Moneda
             | Code de la devise | Code devise | Devise | Código da moeda | Moeda""",
@@ -70,7 +77,7 @@ REPORT = Layout(
     ),
     required=("item_id", "clicks", "cost", "conversions", "conversion_value"),
     remedy=f"download the report again with that column, or {_OWN_HEADERS}",
-    incidental=("campaign_type", "bid_strategy", *SHARE_COLUMNS),
+    incidental=("campaign_type", "bid_strategy", *SHARE_COLUMNS, *CART_COLUMNS),
 )
 
 CAMPAIGN_REPORT = Layout(
@@ -142,7 +149,7 @@ def _catalog(names: dict[str, tuple[str, ...]], *required: str, remedy: str, gro
         names=dict.fromkeys((*required, *_OFFER, "ignored"), ()) | names,
         required=required,
         remedy=f"{remedy}, or {_OWN_HEADERS}",
-        incidental=("item_group_id",),
+        incidental=("item_group_id", "feed_label"),
         listed=("status", "excluded_destination"),
         grows=grows,
     )
@@ -166,6 +173,7 @@ FEED = _catalog(
             product_type="product_type | Produkttyp | Tipo de producto | Type de produit | Tipo de produto",
             category="google_product_category",
             item_group_id="item_group_id | Artikelgruppen-ID",
+            feed_label="feed_label",
             placement="placement",
             currency="currency | currency code",
         ),

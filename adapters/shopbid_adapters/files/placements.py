@@ -46,7 +46,9 @@ class Placements:
         self, catalog: pd.DataFrame, labelled: Mapping[str, pd.DataFrame], unplaced_items: pd.Series
     ) -> pd.DataFrame:
         """A campaign sells at the prices of the feed with its label, if there is one."""
-        places = self.groups[["item", "placement", "campaign", "paused"]]
+        places = self.groups[["item", "placement", "campaign", "paused"]].assign(
+            campaign_label=self.groups["feed_label"]
+        )
         label = self.groups["feed_label"].where(self.groups["feed_label"].isin(labelled), "")
         placed = stacked(
             [
@@ -59,6 +61,8 @@ class Placements:
         items = catalog["item_id"].str.lower()
         elsewhere = ~among(items, placed["item"]) | among(items, unplaced_items.str.lower())
         placed["eligible"] &= ~placed["paused"]
+        if (stated := placed.pop("campaign_label")).str.len().any():
+            placed["feed_label"] = stated.where(stated != "", placed.get("feed_label", ""))
         unplaced = catalog.assign(placement="", campaign="", eligible=catalog.get("eligible", True))[
             elsewhere
         ]

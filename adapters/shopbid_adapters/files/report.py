@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from shopbid.contracts.arrays import Floats, Ints
-from shopbid.contracts.columns import CAMPAIGN_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS, CART_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.money import MICROS
 from shopbid.errors import InputError
 from shopbid_adapters.files.cache import Facts
 from shopbid_adapters.files.campaign_settings import named_campaigns, with_campaigns
+from shopbid_adapters.files.carts import read_carts
 from shopbid_adapters.files.conversion_actions import purchases_only
 from shopbid_adapters.files.market_shares import read_share
 from shopbid_adapters.files.names import REPORT
@@ -80,6 +81,7 @@ def parse_report(path: Path, options: FileOptions, currency: str | None) -> tupl
     keys = {name: _merged(table[name]) for name in _GROUP_COLUMNS if name in table}
     shares = {name: read_share(table, name) for name in SHARE_COLUMNS if name in table}
     amounts |= {name: values for name, values in shares.items() if not np.isnan(values).all()}
+    amounts |= read_carts(table, numbers.currency, usual_mark(table))
     metrics = {name: _packed(table[name].codes, values) for name, values in amounts.items()}
     facts = {
         "currency": numbers.currency,
@@ -89,6 +91,8 @@ def parse_report(path: Path, options: FileOptions, currency: str | None) -> tupl
         "rows": len(table),
         "has_impressions": "impressions" in table,
         "share_columns": [name for name in shares if name in amounts],
+        "cart_columns": [name for name in CART_COLUMNS if name in amounts],
+        "unread_carts": "cart_gross_profit" not in amounts and bool(table.filled("cart_gross_profit").any()),
         "unread_shares": [
             table.name(name) for name in shares if name not in amounts and table.filled(name).any()
         ],

@@ -188,7 +188,8 @@ class Sources(Readings):
                     share.file.path, item_ids(share.file), share.file.facts["ids_stored_as_numbers"]
                 )
         parts = (chosen(share.file.path, share.rows(span)) for share in used)
-        rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys, share_columns)
+        carts = sorted({name for share in used for name in share.file.facts["cart_columns"]})
+        rows = joined(parts, sum(share.file.facts["rows"] for share in used), keys, [*share_columns, *carts])
         covered = sorted({day_of(day) for share in used for day in share.days if day in span})
         # The oldest file comes last, so it speaks for a day that several share.
         read_on = {

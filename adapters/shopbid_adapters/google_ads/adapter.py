@@ -27,6 +27,7 @@ _CATALOG_COLUMNS = [
     *KEY_COLUMNS,
     *CAMPAIGN_COLUMNS,
     "title",
+    "feed_label",
     *ECONOMIC_COLUMNS,
     "in_stock",
     "eligible",

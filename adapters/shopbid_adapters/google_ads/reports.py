@@ -10,6 +10,7 @@ from shopbid.contracts.adapter import Reports
 from shopbid.contracts.money import MICROS
 from shopbid_adapters.google_ads.api import Api, one_of
 from shopbid_adapters.google_ads.campaigns import Campaign
+from shopbid_adapters.google_ads.carts import with_carts
 
 RECENT_DAYS = 30
 
@@ -67,6 +68,8 @@ def read_reports(
         {name: field for name, field in _REPORT_FIELDS.items() if by_ad_group or name != "placement"},
         *(f"{scope} AND {between(period[0], period[-1])}" for period in periods),
     )
+    keys = {name: field for name, field in KEY_FIELDS.items() if name in rows}
+    rows = with_carts(api, rows, keys, f"{scope} AND {between(first, last)}")
     rows = with_report_keys(rows).assign(cost=rows["cost"] / MICROS)
     return Reports(rows, days, read_budget_limited(api, campaigns, first, last))
 

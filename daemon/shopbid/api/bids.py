@@ -45,7 +45,8 @@ def recommend(
     takes the YAML's sections that decide a plan. Bad input raises `InputError`, a `ValueError`.
 
     The platform's signals are optional, and odd values in them count as unknown: impressions, impression_share
-    and click_share in `reports`, and `simulations` with date, item_id, bid, clicks and cost.
+    and click_share in `reports`, and `simulations` with date, item_id, bid, clicks and cost. So is cart data
+    in `reports`: cart_gross_profit with cart_cost_of_goods, and cart_revenue.
     """
     policy = parse_policy(config or {})
     day = as_day(today, "today")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from shopbid.config.models import Policy
 from shopbid.contracts.arrays import Ints
-from shopbid.contracts.columns import ECONOMIC_COLUMNS
+from shopbid.contracts.columns import CART_COLUMNS, ECONOMIC_COLUMNS
 from shopbid.contracts.keys import as_text
 from shopbid.errors import InputError
-from shopbid.planning.history import LEARNED_COLUMNS, Rows, has_traffic, sum_repeats
+from shopbid.planning.history import LEARNED_COLUMNS, Rows, has_traffic, learned_columns, sum_repeats
 from shopbid.plugins import with_margin_sheet
 
 
@@ -77,10 +77,19 @@ def rows_by_day(age: Ints, days: int) -> Sequence[Ints]:
 
 def traffic(reports: pd.DataFrame, age: Ints, product: Ints, days: int) -> Rows:
     columns = {name: reports[name].to_numpy() for name in LEARNED_COLUMNS}
+    # Odd cart data is unknown, and a cart may have made a loss.
+    carts = {
+        name: np.nan_to_num(
+            pd.to_numeric(reports[name], errors="coerce").to_numpy(float, na_value=np.nan), posinf=0, neginf=0
+        )
+        for name in learned_columns(reports)
+        if name in CART_COLUMNS
+    }
     day, summed_product = np.empty((2, len(reports)), dtype=np.int32)
-    summed, count = {name: np.empty(len(reports)) for name in LEARNED_COLUMNS}, 0
+    summed, count = {name: np.empty(len(reports)) for name in columns | carts}, 0
     for index, rows in enumerate(rows_by_day(age, days)[1:-1]):
         metrics = {name: np.fmax(values[rows], 0) for name, values in columns.items()}
+        metrics |= {name: values[rows] for name, values in carts.items()}
         used = (product[rows] >= 0) & has_traffic(metrics)
         distinct, metrics = sum_repeats(
             product[rows[used]], {name: values[used] for name, values in metrics.items()}

@@ -26,9 +26,17 @@ class Products(ReadOnlyArrays):
     regular_price: Floats
     """Without today's discount."""
     sale_profit: Floats
-    """Profit from one sale at today's price, after VAT and returns. NaN if unknown; may be negative."""
+    """Profit from an order of one at today's price, after VAT, returns and `order_cost`. NaN if unknown; may be negative."""
     regular_sale_profit: Floats
     """The same without today's discount."""
+    order_cost: Floats
+    """What each conversion costs, whatever its size."""
+    vat_rate: Floats
+    return_rate: Floats
+    kept_share: Floats
+    """The share of the attributed sales that the ads caused and the buyers keep."""
+    cart_share: Floats
+    """The profit per unit of revenue that cart data has added to both profits, or taken from them."""
     eligible: Bools
     """In stock, approved and not paused today."""
     min_bid: Floats
@@ -43,6 +51,19 @@ class Products(ReadOnlyArrays):
 
     def __len__(self) -> int:
         return len(self.price)
+
+    @property
+    def goods_profit(self) -> Floats:
+        """The part of `sale_profit` that grows with the basket."""
+        return self.sale_profit + self.order_cost
+
+    @property
+    def regular_goods_profit(self) -> Floats:
+        return self.regular_sale_profit + self.order_cost
+
+    def order_profit(self, basket: Floats) -> Floats:
+        """From an order that is worth `basket` times today's price."""
+        return self.goods_profit * basket - self.order_cost
 
     def levels(self, column: str) -> tuple[Ints, pd.Index]:
         """Each product's code for a text column, and the lower-cased names that the codes stand for."""
@@ -70,13 +91,17 @@ class ReportRows(ReadOnlyArrays):
     reported_value: Floats
     """As the tag sent it, which is what a target ROAS is counted in."""
     gross_profit: Floats
-    """What that revenue earned before ads, at the margins of its day."""
+    """What that revenue earned before ads, at the margins and the order cost of its day."""
     price: Floats
     """The product's price on that day; NaN if it was not recorded."""
     uplift: Floats
     """The factor by which that day's discount multiplied the conversion rate."""
     trusted: Bools
     """False where the row must teach nothing about conversions: ignored days, promotions, bad tracking."""
+    cart_revenue: Floats = field(default_factory=lambda: np.empty(0))
+    cart_cost_of_goods: Floats = field(default_factory=lambda: np.empty(0))
+    cart_gross_profit: Floats = field(default_factory=lambda: np.empty(0))
+    """All three are unchecked cart data: 0 in a row without any, and empty where no row has any."""
 
 
 @dataclass(frozen=True, eq=False)

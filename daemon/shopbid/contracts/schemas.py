@@ -12,6 +12,7 @@ from pandas.api.types import infer_dtype, is_datetime64_dtype
 from shopbid.contracts.adapter import BiddingMode, CampaignStatus
 from shopbid.contracts.columns import (
     CAMPAIGN_COLUMNS,
+    CART_COLUMNS,
     ECONOMIC_COLUMNS,
     KEY_COLUMNS,
     METRIC_COLUMNS,
@@ -125,17 +126,18 @@ CATALOG = Schema(
     | dict.fromkeys(("in_stock", "eligible"), _flag),
     required=("item_id", "price"),
     takes_others=True,
-    signals=("item_group_id",),
+    signals=("item_group_id", "feed_label"),
 )
 REPORTS = Schema(
     "reports",
     dict.fromkeys((*KEY_COLUMNS, *CAMPAIGN_COLUMNS), _key)
     | dict.fromkeys(METRIC_COLUMNS, _finite)
     | dict.fromkeys(SHARE_COLUMNS, _number)
+    | dict.fromkeys(CART_COLUMNS, lambda column: _finite(_number(column).fillna(0)))
     | {"date": lambda column: _refuse(_day(column), column.isna(), "a date")},
     required=REPORT_COLUMNS,
     takes_others=True,
-    signals=SHARE_COLUMNS,
+    signals=(*SHARE_COLUMNS, *CART_COLUMNS),
 )
 BID_SIMULATIONS = Schema(
     "bid_simulations",

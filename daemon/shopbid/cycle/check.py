@@ -18,6 +18,7 @@ from shopbid.cycle.look import look_at_account, missing_cap
 from shopbid.cycle.steered.check import campaign_findings, tier_proposal, tier_state, unknown_bidding
 from shopbid.cycle.summary import plan_notes, steering_summary
 from shopbid.levers import TIER
+from shopbid.planning.carts import CartData
 from shopbid.planning.holds.reports import unmatched_share
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.plan import Plan
@@ -49,7 +50,10 @@ def check_account(
         yield from _side(look.steered.inputs.items, steered=True)
     plan = plan_account(config_file, look, advise_tiers=True)
     if len(look.inputs.products):
-        yield _worked_example(plan.bids, config)
+        yield _worked_example(plan.bids)
+    for side in filter(None, (plan.bids, plan.steering)):
+        if carts := side.vetted.carts:
+            yield _cart_data(carts)
     yield from _steering(config, plan)
     if plan.failure:
         yield Finding("error", f"The automated campaigns fail: {explained(plan.failure)}.")
@@ -77,6 +81,8 @@ def _side(inputs: PlanInputs, *, steered: bool) -> Iterator[Finding]:
         yield Finding("warning", f"{unknown:,} {noun} lack a price or a margin, so {stay}.")
     if losing := (products.sale_profit <= 0).sum():
         outcome = "" if steered else ", so they go to the lowest bid"
+        if products.order_cost.any():
+            outcome = " of one, so they are judged on the size of their orders"
         yield Finding("warning", f"{losing:,} {noun} earn nothing on a sale{outcome}.")
     if len(covered := np.flatnonzero(history.covered)):
         yield Finding(
@@ -144,16 +150,28 @@ def _month(history: History, products: Products) -> Iterator[Finding]:
         )
 
 
-def _worked_example(plan: Plan, config: Config) -> Finding:
-    frame = plan.frame
-    row = frame.iloc[int(np.argmax(frame["clicks"].where(frame["sale_profit"].notna(), -1)))]
-    economics = config.economics
+def _cart_data(carts: CartData) -> Finding:
+    found = f"speaks for {carts.coverage:.0%} of recent orders"
+    if carts.coverage:
+        found += f" and puts their margin at {carts.margin:.1%}, against your {carts.stated_margin:.1%}"
+    return Finding("ok", f"Cart data {found}. It counts for {carts.weight:.0%} in the plan.")
+
+
+def _worked_example(plan: Plan) -> Finding:
+    frame, products = plan.frame, plan.record.products
+    place = int(np.argmax(frame["clicks"].where(frame["sale_profit"].notna(), -1)))
+    row = frame.iloc[place]
+    terms = f"VAT {products.vat_rate[place]:.0%}, returns {products.return_rate[place]:.0%}"
+    if order_cost := products.order_cost[place]:
+        terms += f", {order_cost:,.2f} an order for shipping and payment"
+    if cart_share := products.cart_share[place]:
+        terms += f", {cart_share:+.1%} of the price by cart data"
     rate = row.get("conversion_rate", row["mip_rate"])
     worth = row.get("reward_per_click", rate * row["sale_profit"])
     return Finding(
         "ok",
         f"For example, {row['item_id']} sells for {row['price']:,.2f}, and a sale earns {row['sale_profit']:,.2f} "
-        f"(VAT {economics.vat_rate or 0:.0%}, returns {economics.return_rate:.0%}).\n"
+        f"({terms}).\n"
         f"It had {row['conversions']:,.1f} conversions in {row['clicks']:,.0f} clicks; at an estimated rate of "
         f"{rate:.2%}, a click is worth {worth:,.2f}.\n"
         f"Its target bid is {row['target_bid']:,.2f} ({row['reason']}).".replace(" nan ", " unset "),

@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 import pyarrow as pa
 
+from shopbid.config.models import Economics
 from shopbid.contracts.adapter import Account, Publishes
 from shopbid.contracts.keys import campaign_hashes
 from shopbid.contracts.signals import optional_signal
@@ -14,7 +15,6 @@ from shopbid.cycle.reconcile_levers import LeverState
 from shopbid.cycle.steered.reconcile import ReconciledSteered
 from shopbid.errors import InputError
 from shopbid.levers import LEVERS
-from shopbid.planning.earnings import profit_shares, regular_shares
 from shopbid.planning.holds.memory import next_memory
 from shopbid.planning.holds.vetting import Vetted
 from shopbid.planning.inputs import PlanInputs
@@ -61,9 +61,9 @@ def publish(platform: Platform, today: date) -> None:
         platform.adapter.publish(today)
 
 
-def commit_reconciled(store: Store, reconciled: Reconciled) -> None:
+def commit_reconciled(store: Store, reconciled: Reconciled, economics: Economics) -> None:
     today, products = reconciled.today, reconciled.products
-    _commit_side(store, store, reconciled)
+    _commit_side(store, store, reconciled, economics)
     store.campaigns.memberships.note(today, reconciled.numbers, {"campaign": campaign_hashes(products.table)})
     if reconciled.campaigns is not None:
         store.campaigns.save(today, reconciled.campaigns)
@@ -71,13 +71,13 @@ def commit_reconciled(store: Store, reconciled: Reconciled) -> None:
         store.bid_simulations.save(reconciled.bid_simulations)
 
 
-def commit_steered(store: Store, reconciled: ReconciledSteered) -> None:
+def commit_steered(store: Store, reconciled: ReconciledSteered, economics: Economics) -> None:
     # First, since the next pull is shorter once these reports are stored.
     store.campaigns.save_days(reconciled.campaign_days)
-    _commit_side(store, store.steered, reconciled)
+    _commit_side(store, store.steered, reconciled, economics)
 
 
-def _commit_side(store: Store, side: SideStore, reconciled: Reconciled) -> None:
+def _commit_side(store: Store, side: SideStore, reconciled: Reconciled, economics: Economics) -> None:
     products, numbers, pull = reconciled.products, reconciled.numbers, reconciled.pull
     commit_levers(store, *reconciled.levers.values())
     for day, rows in pull.days.items():
@@ -90,8 +90,7 @@ def _commit_side(store: Store, side: SideStore, reconciled: Reconciled) -> None:
         if pull.request.whole_history and not pull.hold:
             state.pulled_since = pull.request.first_day
     side.plans.save_catalog(numbers, products)
-    share = profit_shares(products.price, products.sale_profit)
-    side.margins.note(reconciled.today, numbers, {"share": share, "regular_share": regular_shares(products)})
+    side.margins.note(reconciled.today, numbers, products, economics)
 
 
 def commit_plan(
@@ -105,6 +104,7 @@ def commit_plan(
     """A side's row for each product, and what tomorrow's holds are to remember."""
     ledger, memory = side.product_ledger, next_memory(inputs, vetted)
     side.plans.save(run_id, reconciled.numbers, frame)
+    side.margins.save_cart_shares(reconciled.numbers, vetted.record.products.cart_share)
     page = reconciled.levers[ledger.lever].page.grown(0)
     page.accepted_profit[reconciled.numbers] = memory.profit
     ledger.save([page])

@@ -69,10 +69,10 @@ def look_at_account(
     failures: list[Exception] = []
     reconciled, other, roster = _reconcile_sides(store, config, platform, today, approved, failures)
     if commit:
-        commit_reconciled(store, reconciled)
+        commit_reconciled(store, reconciled, config.economics)
         with apart_from_bids(failures):
             if other:
-                commit_steered(store, other)
+                commit_steered(store, other, config.economics)
         publish(platform, today)
     inputs, steered, reported = plan_inputs(store, config, reconciled), None, None
     # Without these, the advice is for the whole side.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.arrays import Ints
-from shopbid.contracts.columns import METRIC_COLUMNS, SHARE_COLUMNS
+from shopbid.contracts.columns import CART_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.keys import campaign_keys
 from shopbid.cycle.fetch import Fetched, Request
 from shopbid.planning.history import sum_repeats
@@ -120,7 +120,7 @@ class _RowsByDay:
         self._order = np.argsort(offset, kind="stable")
         self._offset = offset[self._order]
         self._columns = {
-            name: rows[name].to_numpy() for name in (*METRIC_COLUMNS, *SHARE_COLUMNS) if name in rows
+            name: rows[name].to_numpy() for name in (*METRIC_COLUMNS, *SHARE_COLUMNS, *CART_COLUMNS) if name in rows
         }
         self._campaign, self.campaigns = campaign_keys(rows)
 
@@ -140,7 +140,7 @@ class _RowsByDay:
         product, campaign = np.divmod(keys, count)
         # Adjustments can take a day's sum below zero, which no count or rate allows.
         metrics = {
-            name: np.maximum(values, 0)
+            name: values if name in CART_COLUMNS else np.maximum(values, 0)
             for name, values in metrics.items()
             if name in METRIC_COLUMNS or not np.isnan(values).all()
         }

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from shopbid.config.models import Economics
-from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import History, Products
 
 # Below this share of the price, a reported profit says too little about the revenue behind it.
@@ -14,26 +14,44 @@ _LEAST_SHARE = 0.02
 _MOST_ORDERS_A_CLICK = 0.2
 
 
-def profit_shares(price: Floats, sale_profit: Floats) -> Floats:
-    """The share of each product's revenue that is profit; the shop's median where that is unknown."""
-    share = sale_profit / price
+def profit_shares(price: Floats, goods_profit: Floats) -> Floats:
+    """The share of each product's revenue that is profit before order costs; the shop's median where unknown."""
+    share = goods_profit / price
     # A loss of more than the whole price comes from a wrong price or cost.
     known = share >= -1
     return np.where(known, share, np.median(share[known]) if known.any() else 0)
 
 
+def todays_shares(products: Products) -> Floats:
+    return profit_shares(products.price, products.goods_profit)
+
+
 def regular_shares(products: Products) -> Floats:
-    return profit_shares(products.regular_price, products.regular_sale_profit)
+    return profit_shares(products.regular_price, products.regular_goods_profit)
 
 
-def revenue(value: Floats, listed_value: Floats, share: Floats, economics: Economics) -> Floats:
+def shares_at(products: Products, product: Ints, price: Floats) -> Floats:
+    """What these products would have at these prices, by today's margins."""
+    kept_net = products.kept_share[product] / (1 + products.vat_rate[product])
+    discount = (products.regular_price[product] - price) * kept_net
+    return profit_shares(price, products.regular_goods_profit[product] - discount)
+
+
+def revenue(
+    value: Floats,
+    listed_value: Floats,
+    share: Floats,
+    economics: Economics,
+    *,
+    vat_rate: Floats,
+    kept_share: Floats,
+) -> Floats:
     """At listed prices. `listed_value` is the conversions times the clicked product's price."""
     match economics.conversion_value:
         case "net-revenue":
-            return value * (1 + (economics.vat_rate or 0))
+            return value * (1 + vat_rate)
         case "profit":
-            kept = value * economics.kept_share
-            return ratio(kept, share * (share > _LEAST_SHARE), np.nan_to_num(listed_value))
+            return ratio(value * kept_share, share * (share > _LEAST_SHARE), np.nan_to_num(listed_value))
         case "ignore":
             return np.nan_to_num(listed_value)
     return value
@@ -44,9 +62,13 @@ def by_prices(economics: Economics) -> Economics:
 
 
 def with_earnings(
-    history: History, products: Products, economics: Economics, row_shares: Floats | None = None
+    history: History,
+    products: Products,
+    economics: Economics,
+    row_shares: Floats | None = None,
+    row_order_costs: Floats | None = None,
 ) -> History:
-    """Without a record of each row's margin, the past is taken to have had none of today's discounts."""
+    """Without a record of each row's terms, the past is taken to have had today's, but none of its discounts."""
     rows = history.rows
     sold = np.flatnonzero((rows.conversions > 0) | (rows.conversion_value > 0))
     valueless = (
@@ -55,14 +77,22 @@ def with_earnings(
     if valueless and economics.conversion_value is None:
         economics = by_prices(economics)
     product, price = rows.product[sold], history.row_prices(products, sold)
-    share = regular_shares(products)[product] if row_shares is None else row_shares[sold]
     if economics.conversion_value == "profit":
         # By today's margins, which will turn this revenue back into profit.
-        kept_share = economics.kept_share / (1 + (economics.vat_rate or 0))
-        discount = (products.regular_price[product] - price) * kept_share
-        share = profit_shares(price, products.regular_sale_profit[product] - discount)
-    listed_value = rows.conversions[sold] * price
+        share = shares_at(products, product, price)
+    else:
+        share = regular_shares(products)[product] if row_shares is None else row_shares[sold]
+    order_cost = products.order_cost[product]
+    if row_order_costs is not None:
+        order_cost = np.where(np.isnan(row_order_costs[sold]), order_cost, row_order_costs[sold])
     value, gross_profit = np.zeros(len(rows.day)), np.zeros(len(rows.day))
-    value[sold] = revenue(rows.conversion_value[sold], listed_value, share, economics)
-    gross_profit[sold] = value[sold] * share
+    value[sold] = revenue(
+        rows.conversion_value[sold],
+        rows.conversions[sold] * price,
+        share,
+        economics,
+        vat_rate=products.vat_rate[product],
+        kept_share=products.kept_share[product],
+    )
+    gross_profit[sold] = value[sold] * share - rows.conversions[sold] * order_cost
     return replace(history, rows=replace(rows, conversion_value=value, gross_profit=gross_profit))

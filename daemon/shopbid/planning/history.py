@@ -1,12 +1,12 @@
 """Assemble a history from report rows that name products by their place in the catalogue."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import date
 
 import numpy as np
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
-from shopbid.contracts.columns import SHARE_COLUMNS
+from shopbid.contracts.columns import CART_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.record import History, ReportRows
 
 LEARNED_COLUMNS = ("clicks", "cost", "conversions", "conversion_value")
@@ -17,6 +17,12 @@ _LEAST_WON = 1e-6
 
 Rows = dict[str, np.ndarray]
 """Report rows as columns. `day` and `product` are places in a history."""
+
+
+def learned_columns(present: Container[str]) -> list[str]:
+    """With cart data, if its cost of goods and gross profit are both there."""
+    has_carts = all(name in present for name in CART_COLUMNS[1:])
+    return [*LEARNED_COLUMNS, *(name for name in CART_COLUMNS if has_carts and name in present)]
 
 
 def has_traffic(metrics: Mapping[str, Floats]) -> Bools:
@@ -66,7 +72,7 @@ def assemble_history(
     rows = ReportRows(
         day=day,
         product=product,
-        **{name: metrics[name] for name in LEARNED_COLUMNS},
+        **{name: metrics[name] for name in learned_columns(metrics)},
         price=np.full(len(day), np.nan, dtype=np.float32) if price is None else price,
         reported_value=metrics["conversion_value"],
         gross_profit=np.broadcast_to(0.0, len(day)),

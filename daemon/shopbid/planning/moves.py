@@ -14,7 +14,7 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
 from shopbid.contracts.keys import item_identities
 from shopbid.contracts.reasons import Reason
 from shopbid.contracts.record import Products
-from shopbid.planning.history import LEARNED_COLUMNS, Rows
+from shopbid.planning.history import Rows, learned_columns
 from shopbid.registry import Registry
 
 # An ad group that overlaps another catches a few of its clicks without being a placement beside it.
@@ -91,7 +91,7 @@ class Moves:
         kept[shared], kept[shared[first]] = False, True
         merged = {name: values[kept] for name, values in (rows | {"product": product}).items()}
         place = np.searchsorted(np.flatnonzero(kept), shared[first])
-        for name in LEARNED_COLUMNS:
+        for name in learned_columns(rows):
             merged[name][place] = np.bincount(cell, rows[name][shared])
         return merged, unmatched_cost, lineage
 

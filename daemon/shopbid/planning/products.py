@@ -1,12 +1,11 @@
 """Apply the config's economics and overrides to a catalogue."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from shopbid.config.models import Economics, Policy
+from shopbid.config.models import Conditions, Policy, PriceRange
 from shopbid.contracts.arrays import Bools, Floats
 from shopbid.contracts.columns import KEY_COLUMNS, TEXT_COLUMNS
 from shopbid.contracts.draws import stable_uniform
@@ -15,6 +14,7 @@ from shopbid.contracts.record import Products
 from shopbid.errors import InputError
 
 _HOLDOUT_SALT = 7
+_TERMS = ("vat_rate", "return_rate", "order_cost", "incrementality")
 
 
 def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
@@ -33,13 +33,18 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
     count, limits = len(table), policy.limits
     price = _numbers(catalog, "price")
     price = np.where(price > 0, price, np.nan)
-    unknown = np.full(count, np.nan)
+    unknown, nothing = np.full(count, np.nan), np.zeros(count)
     products = Products(
         table=table,
         price=price,
         regular_price=np.fmax(_numbers(catalog, "regular_price"), price),
         sale_profit=unknown,
         regular_sale_profit=unknown,
+        order_cost=unknown,
+        vat_rate=unknown,
+        return_rate=unknown,
+        kept_share=unknown,
+        cart_share=nothing,
         eligible=_can_be_sold(catalog),
         min_bid=np.full(count, limits.min_bid or 0.0),
         max_bid=np.full(count, limits.max_bid or np.inf),
@@ -51,22 +56,27 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
     settings = {
         name: getattr(products, name).copy() for name in ("min_bid", "max_bid", "pinned_bid", "excluded")
     }
-    settings["margin"] = _own_margins(catalog, table)
+    terms = {name: np.full(count, getattr(policy.economics, name), dtype=float) for name in _TERMS}
+    terms["margin"] = _own_margins(catalog, table)
     for rule in policy.overrides:
         matched = matching(products, rule.match)
-        for name, values in settings.items():
+        for name, values in (settings | terms).items():
             if (value := getattr(rule, name)) is not None:
                 values[matched] = value
-    regular, today = _sale_profits(catalog, products, settings.pop("margin"), policy.economics)
-    return replace(products, sale_profit=today, regular_sale_profit=regular, **settings)
+    cost = _numbers(catalog, "cost_of_goods")
+    return _with_profits(replace(products, **settings), cost, policy.economics.margin, **terms)
 
 
-def matching(products: Products, match: Mapping[str, Sequence[str]]) -> Bools:
+def matching(products: Products, match: Conditions) -> Bools:
     matched = np.ones(len(products), dtype=bool)
-    for column, values in match.items():
-        codes, names = products.levels(column)
-        found = names.get_indexer([value.lower() for value in values])
-        matched &= np.isin(codes, found)
+    for column, wanted in match.items():
+        if isinstance(wanted, PriceRange):
+            # By the regular price, so that a sale moves no product from one rule to another.
+            matched &= products.regular_price >= (wanted.min or 0)
+            matched &= products.regular_price <= (np.inf if wanted.max is None else wanted.max)
+        else:
+            codes, names = products.levels(column)
+            matched &= np.isin(codes, names.get_indexer([value.lower() for value in wanted]))
     return matched
 
 
@@ -99,26 +109,44 @@ def _own_margins(catalog: pd.DataFrame, table: pd.DataFrame) -> Floats:
     return margin
 
 
-def _sale_profits(
-    catalog: pd.DataFrame, products: Products, margin: Floats, economics: Economics
-) -> tuple[Floats, Floats]:
-    """Profit per sale at the regular price and at today's."""
-    price, regular_price, cost = products.price, products.regular_price, _numbers(catalog, "cost_of_goods")
+def _with_profits(
+    products: Products,
+    cost: Floats,
+    shop_margin: float | None,
+    *,
+    margin: Floats,
+    vat_rate: Floats,
+    return_rate: Floats,
+    order_cost: Floats,
+    incrementality: Floats,
+) -> Products:
+    price, regular_price = products.price, products.regular_price
     # Shops fill an unknown cost with 0, which would count the whole price as profit.
     by_cost = np.isnan(margin) & (cost > 0)
-    if by_cost.any() and economics.vat_rate is None:
+    if (by_cost & np.isnan(vat_rate)).any():
         raise InputError(
             "the catalogue has costs of goods, which exclude VAT while listed prices usually include it; "
             "set economics.vat_rate (0 where prices exclude tax)"
         )
-    if economics.margin is not None:
-        margin = np.where(np.isnan(margin), economics.margin, margin)
+    if shop_margin is not None:
+        margin = np.where(np.isnan(margin), shop_margin, margin)
     elif len(price) and not (by_cost | ~np.isnan(margin)).any():
         raise InputError(
             "no product has a margin or a cost of goods; set economics.margin, such as 0.25, "
             "or give the catalogue a margin or cost_of_goods column"
         )
-    net_share = 1 / (1 + (economics.vat_rate or 0))
+    vat_rate, kept_share = np.fmax(vat_rate, 0), (1 - return_rate) * incrementality
+    net_share = 1 / (1 + vat_rate)
     regular = np.where(by_cost, regular_price * net_share - cost, regular_price * net_share * margin)
     discount = (regular_price - price) * net_share
-    return regular * economics.kept_share, (regular - discount) * economics.kept_share
+    # A returned order was shipped and paid for too. One that would have come without the ads is not theirs.
+    order_cost = order_cost * incrementality
+    return replace(
+        products,
+        sale_profit=(regular - discount) * kept_share - order_cost,
+        regular_sale_profit=regular * kept_share - order_cost,
+        order_cost=order_cost,
+        vat_rate=vat_rate,
+        return_rate=return_rate,
+        kept_share=kept_share,
+    )

@@ -77,6 +77,10 @@ class BidExplanation(Explanation):
             yield "What a sale earns is unknown, for lack of a price or a margin."
             return
         yield f"It sells for {self._money(plan['price'])}, and a sale earns {self._money(plan['sale_profit'])}."
+        if order_cost := self._figure("order_cost"):
+            yield f"That is after {self._money(order_cost)} for shipping and payment, paid once however large the order."
+        if cart_share := self._figure("cart_share"):
+            yield f"It includes {cart_share:+.1%} of the price for what its buyers really take, by the cart data."
         if (reward := self._figure("reward_per_click")) is not None:
             basket = self._figure("basket_factor")
             orders = "" if basket is None else f"Orders come to {basket:.0%} of the price. "

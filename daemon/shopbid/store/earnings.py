@@ -8,6 +8,7 @@ import numpy as np
 from shopbid.config.models import Economics
 from shopbid.contracts.arrays import Floats
 from shopbid.planning.earnings import revenue
+from shopbid.store.margins import shop_terms
 from shopbid.store.parquet import Columns
 from shopbid.store.sides import SideStore
 
@@ -19,9 +20,16 @@ def stored_earnings(
 
     Both arrays are by product number, and their last place serves any later number.
     """
-    for day, days_share in zip(days, store.margins.shares(days, share), strict=True):
+    margins, count = store.margins, len(price)
+    cart_share = margins.cart_shares(count)
+    terms = {
+        name: margins.term(name, days, np.full(count, plain)) for name, plain in shop_terms(economics).items()
+    }
+    for day, days_share in zip(days, margins.shares(days, share), strict=True):
         rows = store.reports.read(day)
-        product = rows["product"] = np.minimum(rows["product"], len(price) - 1)
-        listed_value = rows["conversions"] * price[product]
-        rows["revenue"] = revenue(rows["conversion_value"], listed_value, days_share[product], economics)
-        yield rows | {"gross_profit": rows["revenue"] * days_share[product]}
+        product = rows["product"] = np.minimum(rows["product"], count - 1)
+        own = {name: next(daily)[product] for name, daily in terms.items()}
+        orders, order_cost, row_share = rows["conversions"], own.pop("order_cost"), days_share[product]
+        sales = revenue(rows["conversion_value"], orders * price[product], row_share, economics, **own)
+        gross_profit = sales * (row_share + cart_share[product]) - orders * order_cost
+        yield rows | {"revenue": sales, "gross_profit": gross_profit}

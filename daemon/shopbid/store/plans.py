@@ -46,11 +46,11 @@ class PlanStore:
     def save_catalog(self, numbers: Ints, products: Products) -> None:
         groups = [name for name in _GROUP_COLUMNS if name in products.table]
         names = products.table.reindex(columns=["campaign", "title", *groups], fill_value="")
-        rows = names.assign(price=products.price, sale_profit=products.sale_profit, holdout=products.holdout)
+        rows = names.assign(price=products.price, sale_profit=products.goods_profit, holdout=products.holdout)
         save_table(self._catalog, _by_number(numbers, rows))
 
     def read_catalog(self, numbers: Sequence[int] | None = None) -> pd.DataFrame:
-        """`product`, `campaign`, `title`, `price`, `sale_profit`, `holdout` and any groups, as of the last cycle."""
+        """`product`, `campaign`, `title`, `price`, `sale_profit` before order costs, `holdout` and any groups, as of the last cycle."""
         return (
             read_table(self._catalog) if numbers is None else read_products(self._catalog, numbers)
         ).to_pandas()

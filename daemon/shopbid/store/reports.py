@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from shopbid.contracts.arrays import Floats
 from shopbid.contracts.columns import METRIC_COLUMNS, SHARE_COLUMNS
-from shopbid.planning.history import LEARNED_COLUMNS, sum_repeats
+from shopbid.planning.history import learned_columns, sum_repeats
 from shopbid.stats.delay import delayed_curve
 from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid.store.database import Database
-from shopbid.store.parquet import Columns, DayFiles, as_columns, opened, read_table, save_table
+from shopbid.store.parquet import Columns, DayFiles, as_columns, opened, save_table
 
 Pulls = Mapping[date, tuple[date, Sequence[float]]]
 """Per day: when it was read, and its totals in the order of `METRIC_COLUMNS`."""
@@ -46,13 +46,17 @@ class ReportStore(DayFiles):
             f"steered_{table}" if steered else table for table in ("pulled_totals", "budget_limited")
         )
 
-    def read(self, day: date, metrics: Sequence[str] = LEARNED_COLUMNS) -> Columns:
+    def read(self, day: date, metrics: Sequence[str] = ()) -> Columns:
         """A row per product. The file has one for each of its campaigns."""
-        return by_product(as_columns(read_table(self.path(day), ["product", *metrics])), metrics)
+        with opened(self.path(day)) as file:
+            metrics = metrics or learned_columns(file.schema_arrow.names)
+            return by_product(as_columns(file.read(["product", *metrics], use_threads=False)), metrics)
 
     def read_by_campaign(self, day: date) -> tuple[Columns, list[str]]:
         """The file's rows, and the campaigns that their `campaign` codes stand for."""
-        table = read_table(self.path(day), ["product", *LEARNED_COLUMNS, "campaign"]).unify_dictionaries()
+        with opened(self.path(day)) as file:
+            names = ["product", *learned_columns(file.schema_arrow.names), "campaign"]
+            table = file.read(names, use_threads=False).unify_dictionaries()
         campaign = table["campaign"].combine_chunks()
         rows = as_columns(table.drop_columns("campaign")) | {"campaign": campaign.indices.to_numpy()}
         return rows, campaign.dictionary.to_pylist()

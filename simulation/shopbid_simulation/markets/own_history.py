@@ -9,12 +9,13 @@ from pydantic import Field
 
 from shopbid.config.fields import Section
 from shopbid.config.loader import ConfigFile
-from shopbid.config.models import Economics, Policy
+from shopbid.config.models import Economics, Override, Policy
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import History, Record
 from shopbid.cycle.preview import preview_inputs, previewing
 from shopbid.errors import InputError
 from shopbid.planning.holds.vetting import vet
+from shopbid.planning.order_costs import order_cost_shares
 from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_simulation.markets.named import DEFAULT_DAYS, Market
 from shopbid_simulation.markets.replay import LONGEST_LAG_DAYS, ClickLog, RealPrices, replay_shop
@@ -49,7 +50,8 @@ def replay_market(
 ) -> Market[Shop]:
     """Bids on the last `days` of the history; by default on half of it, up to `DEFAULT_DAYS`."""
     products, history, rows = record.products, record.history, record.history.rows
-    margin = ratio(products.regular_sale_profit, products.regular_price)
+    margin = ratio(products.regular_goods_profit, products.regular_price)
+    margin -= order_cost_shares(history, products, np.nan_to_num(products.regular_price, nan=1))
     priced = ~np.isnan(margin)
     sound = rows.trusted & priced[rows.product] & (rows.clicks >= 1)
     usable = history.covered & (history.maturity >= _LEAST_MATURITY)
@@ -92,7 +94,8 @@ def replay_market(
 
 def replay_policy(policy: Policy) -> Policy:
     """The merchant's policy, without the economics and special days that the replay has already applied."""
-    overrides = tuple(rule.model_copy(update={"margin": None}) for rule in policy.overrides)
+    applied = dict.fromkeys(Override.model_fields.keys() & Economics.model_fields.keys())
+    overrides = tuple(rule.model_copy(update=applied) for rule in policy.overrides)
     economics = Economics(conversion_value="revenue")
     return policy.model_copy(
         update={"economics": economics, "overrides": overrides, "ignore": (), "promotions": ()}

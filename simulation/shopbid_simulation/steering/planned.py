@@ -1,6 +1,6 @@
 """shopbid as a manager: the daemon's own planner, on what a merchant sees."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,8 @@ from shopbid.contracts.notices import Notice
 from shopbid.contracts.record import Products
 from shopbid.contracts.steering import Steerer
 from shopbid.contracts.tiers import Tiers, label_code
-from shopbid.planning.earnings import profit_shares
+from shopbid.planning.earnings import todays_shares
+from shopbid.planning.goals.sides import Side
 from shopbid.planning.holds.memory import next_memory
 from shopbid.planning.holds.reports import NO_REPORTS
 from shopbid.planning.inputs import Memory, PlanInputs
@@ -63,11 +64,11 @@ class Planned:
         past = [self._note(delivery, day) for day, delivery in enumerate(trial.past, -len(trial.past))]
         self._books = Books(self._shop, trial.days, past, policy.account.conversion_lag)
 
-    def __call__(self, day: int, yesterday: Delivery | None) -> Decision:
+    def __call__(self, day: int, yesterday: Delivery | None, beside: Sequence[Side] = ()) -> Decision:
         if yesterday:
             self._books.record(self._note(yesterday, day - 1))
         inputs = self.inputs(day)
-        plan = make_steering_plan(inputs, self.policy, self._steerer)
+        plan = make_steering_plan(inputs, self.policy, self._steerer, beside)
         self._memory = next_memory(inputs.items, plan.vetted)
         self._accepted_profit[self._listed] = self._memory.profit
         if self._on_plan:
@@ -138,7 +139,7 @@ class Planned:
         self._products: Products = build_products(catalog, self.policy)
         self._place: Ints = positions(self._shop.catalog, self._products.identity)
         self._listed = np.argsort(self._place)[(self._place < 0).sum() :]
-        shares = profit_shares(self._products.price, self._products.sale_profit)
+        shares = todays_shares(self._products)
         self._shares = np.append(shares, np.median(shares))[self._place]
 
     def _note(self, delivery: Delivery, day: int) -> Traffic:

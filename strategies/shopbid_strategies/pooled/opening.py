@@ -21,7 +21,7 @@ _TRICKLE_CLICKS, _TRICKLE_DAYS = 0.05, 7
 
 def opening_rate(record: Record) -> float:
     """A first guess at the shop's conversion rate, moved halfway to what its first click prices imply."""
-    rows, profit = record.history.rows, record.products.sale_profit
+    rows, profit = record.history.rows, record.products.goods_profit
     earning = profit > 0
     if not earning.any():
         return _RATE_GUESS
@@ -61,7 +61,7 @@ def _recent_clicks(record: Record, days: int) -> float:
 
 
 def _paid_shares(record: Record, span: slice) -> Floats:
-    """For those of these rows that tell: the cost of a click over the profit of a sale."""
+    """For those of these rows that tell: the cost of a click over what a sale earns before its order cost."""
     rows = record.history.rows
-    shares = ratio(rows.cost[span], rows.clicks[span] * record.products.sale_profit[rows.product[span]])
+    shares = ratio(rows.cost[span], rows.clicks[span] * record.products.goods_profit[rows.product[span]])
     return shares[shares > 0]

@@ -42,9 +42,9 @@ class PooledStrategy:
         rates = conversion_rates(record, log_price, groups, opening_rate(record))
         basket = basket_factors(record, log_price, groups)
         uplift = record.uplift * record.discount_uplift
-        rate, sale_profit = rates.belief.mean * uplift, products.sale_profit * basket
+        rate, sale_profit = rates.belief.mean * uplift, products.order_profit(basket)
         reward = np.fmax(rate * sale_profit, 0)
-        usual_reward = rates.peer_rate * products.regular_sale_profit * basket
+        usual_reward = rates.peer_rate * products.regular_goods_profit * basket
         auction = fit_auction(record, log_price, usual_reward=usual_reward)
         dilution = rate_elasticity(record.history, rates, auction.prices.unrecorded_bid)
         forecast = PooledForecast(auction, rate, dilution, sale_profit)

@@ -254,6 +254,9 @@ class Account:
     """By date: (campaign id, ad group id, item id, impressions, clicks, cost micros, conversions, value)."""
     shares: dict = field(default_factory=dict)
     """By date: (campaign id, ad group id, item id, impression share, click share), with None for unset."""
+    carts: dict = field(default_factory=dict)
+    """By day: campaign, ad group, item, and in micros the revenue, cost of goods sold and gross profit."""
+    refuses_carts: bool = False
     shares_by_item: bool = True
     """Whether shares may be selected beside the item id."""
     conversion_actions: list = field(default_factory=lambda: [("Purchase", "PURCHASE", 30, True)])

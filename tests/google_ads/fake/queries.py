@@ -24,6 +24,7 @@ _RELATED = {
 }
 _SHARES = ("metrics.search_impression_share", "metrics.search_click_share")
 _REPORT_METRICS = ("impressions", "clicks", "cost_micros", "conversions", "conversions_value")
+_CART_METRICS = ("revenue_micros", "cost_of_goods_sold_micros", "gross_profit_micros")
 
 
 class Query:
@@ -51,6 +52,10 @@ class Query:
     @property
     def reads_shares(self):
         return any(name in self.fields for name in _SHARES)
+
+    @property
+    def reads_carts(self):
+        return "metrics.gross_profit_micros" in self.fields
 
     @property
     def reads_trees(self):
@@ -322,9 +327,14 @@ def _performance(account, query):
     """Summed over what is not selected. As at Google, ids are in lower case and empty rows are left out."""
     if query.reads_shares:
         return _shares(account, query)
+    if query.reads_carts and account.refuses_carts:
+        raise Refusal("query_error.PROHIBITED_METRIC_IN_SELECT_OR_WHERE_CLAUSE")
+    table, figures = (
+        (account.carts, _CART_METRICS) if query.reads_carts else (account.traffic, _REPORT_METRICS)
+    )
     totals = {}
     keys = [name for name in query.fields if not name.startswith("metrics.")]
-    for day, rows in account.traffic.items():
+    for day, rows in table.items():
         for campaign_id, ad_group_id, item_id, *metrics in (
             rows if query.accepts({"segments.date": day}) else ()
         ):
@@ -340,7 +350,7 @@ def _performance(account, query):
                 totals[key] = (
                     [a + b for a, b in zip(totals[key], metrics, strict=True)] if key in totals else metrics
                 )
-    names = [*keys, *(f"metrics.{name}" for name in _REPORT_METRICS)]
+    names = [*keys, *(f"metrics.{name}" for name in figures)]
     return (
         dict(zip(names, (*key, *metrics), strict=True)) for key, metrics in totals.items() if any(metrics)
     )

@@ -31,7 +31,7 @@ class Plausibility:
         accepted: frozenset[HoldKind],
     ) -> None:
         self._sales, self._economics, self._accepted = sales, economics, accepted
-        rows, profit = history.rows, products.regular_sale_profit
+        rows, profit = history.rows, products.regular_goods_profit
         counted = rows.trusted & (profit > 0)[rows.product]
         clicks = rows.clicks * counted
         # The last is what the clicks would have earned, had each sold its product.

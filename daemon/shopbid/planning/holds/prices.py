@@ -31,9 +31,11 @@ def check_prices(inputs: PlanInputs, limits: Limits) -> PriceDoubt:
     products, accepted = inputs.products, inputs.memory.profit
     profit, nobody = products.regular_sale_profit, np.zeros(len(products), dtype=bool)
     accepted = np.full(len(products), np.nan) if accepted is None else accepted
-    factor = ratio(profit, accepted)
+    # Where the order cost leaves little, any change would be a large factor on that little.
+    factor = ratio(products.regular_goods_profit, accepted + products.order_cost)
     known = ~np.isnan(factor)
-    shop_factor = float(np.median(factor[known])) if known.any() else 1.0
+    net_factor = np.where(accepted > products.order_cost, ratio(profit, accepted), factor)
+    shop_factor = float(np.median(net_factor[known])) if known.any() else 1.0
     if (limit := limits.max_shop_profit_jump) is not None and abs(shop_factor - 1) > max(limit - 1e-9, 1e-9):
         waiting, fallen = ~nobody, ~nobody & (shop_factor < 1)
         cause = f"profit per sale moved by {shop_factor - 1:+.0%} across the shop, so changes wait"

@@ -9,6 +9,7 @@ from shopbid.config.models import Policy
 from shopbid.contracts.arrays import Floats
 from shopbid.contracts.money import MICROS, from_micros
 from shopbid.contracts.record import History, Products, Record
+from shopbid.planning.carts import CartData, with_carts
 from shopbid.planning.discounts import with_discounts
 from shopbid.planning.earnings import by_prices, with_earnings
 from shopbid.planning.holds.levels import LevelBound, Spending
@@ -48,6 +49,7 @@ class Vetted:
     confirmed_bids: Floats
     """What the reports show to be in force, where the ledger says otherwise or nothing; NaN elsewhere."""
     level_bounds: list[LevelBound]
+    carts: CartData | None = None
 
 
 def vet(inputs: PlanInputs, policy: Policy) -> Vetted:
@@ -66,7 +68,7 @@ def _vet(inputs: PlanInputs, policy: Policy) -> Vetted:
         prices = PriceDoubt(*np.zeros((2, len(inputs.products)), dtype=bool))
     products = _without_doubtful_prices(inputs.products, prices)
 
-    history, filtered = without_filtered_days(without_special_days(inputs.history, products, policy))
+    history, filtered = without_filtered_days(without_special_days(inputs.history, inputs.products, policy))
     tracking, discount_uplift = _tracking(history, products, policy, inputs.memory)
     # While every price is in doubt, values are bound to disagree with them.
     fault = tracking.fault
@@ -77,7 +79,8 @@ def _vet(inputs: PlanInputs, policy: Policy) -> Vetted:
 
     bids = from_micros(inputs.live_micros if inputs.start_micros is None else inputs.start_micros)
     uploads = _uploads(inputs, tracking.history, products, bids)
-    history, uplift = uploads.history, promotion_uplift(products, policy, inputs.today)
+    history, uplift = uploads.history, promotion_uplift(inputs.products, policy, inputs.today)
+    history, products, carts = with_carts(history, products, policy.economics)
     record = Record(
         today=inputs.today,
         products=products,
@@ -103,6 +106,7 @@ def _vet(inputs: PlanInputs, policy: Policy) -> Vetted:
         prices=prices,
         confirmed_bids=uploads.confirmed,
         level_bounds=_level_bounds(record, tracking.breaks, inputs.offline),
+        carts=carts,
     )
 
 

@@ -86,9 +86,9 @@ def item_history(
     covered: Bools,
     maturity: Floats,
 ) -> History:
-    """`rows` are in order of `day`, one for each `product` and campaign with traffic; `share` is optional."""
+    """`rows` are in order of `day`, one for each `product` and campaign with traffic; `share` and `order_cost` are optional."""
     no_bids = np.broadcast_to(np.float32(np.nan), (len(covered), len(products)))
     history = assemble_history(
         first_day, rows["day"], rows["product"], rows, covered=covered, bids=no_bids, maturity=maturity
     )
-    return with_earnings(history, products, economics, rows.get("share"))
+    return with_earnings(history, products, economics, rows.get("share"), rows.get("order_cost"))

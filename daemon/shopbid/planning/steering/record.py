@@ -7,7 +7,8 @@ from shopbid.config.models import Economics
 from shopbid.contracts.arrays import Bools, Floats, ratio
 from shopbid.contracts.record import History, Products
 from shopbid.contracts.steering import Campaigns
-from shopbid.planning.earnings import profit_shares, revenue
+from shopbid.planning.earnings import revenue, todays_shares
+from shopbid.planning.order_costs import order_cost_shares
 from shopbid.planning.steering.inputs import SteeringInputs
 
 # A week that spends this much of its budgets was held back by them.
@@ -53,10 +54,11 @@ def _simulated_elasticities(inputs: SteeringInputs, target: Floats) -> Floats:
 
 
 def reported_economics(history: History, products: Products, economics: Economics) -> tuple[Floats, Floats]:
-    """Per item: the profit on a unit of reported value, and the value reported for one sale."""
+    """Per item: the profit on a unit of reported value, after order costs, and the value reported for one sale."""
     rows, known = history.rows, products.price > 0
     price = np.where(known, products.price, np.median(products.price[known]) if known.any() else 1)
-    share = profit_shares(products.price, products.sale_profit)
+    share = todays_shares(products)
     usual_value = float(ratio(rows.reported_value.sum(), rows.conversions.sum(), 0)) or 1.0
-    per_unit = revenue(np.full(len(price), usual_value), price, share, economics) / usual_value
-    return share * per_unit, price / per_unit
+    terms = {"vat_rate": products.vat_rate, "kept_share": products.kept_share}
+    per_unit = revenue(np.full(len(price), usual_value), price, share, economics, **terms) / usual_value
+    return (share - order_cost_shares(history, products, price)) * per_unit, price / per_unit
