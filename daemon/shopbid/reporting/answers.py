@@ -9,6 +9,7 @@ from shopbid.reporting.click_fit import fit_clicks
 from shopbid.reporting.evidence import Inquiry
 from shopbid.reporting.explanation import Explanation, Sections, as_text
 from shopbid.reporting.finding import campaign_names, find_campaigns, find_item
+from shopbid.reporting.move_reasons import move_reasons
 from shopbid.reporting.target_explanation import TargetExplanation
 from shopbid.reporting.tier_explanation import TierExplanation
 
@@ -38,8 +39,12 @@ def explain_item(inquiry: Inquiry, config: Config, item: str, placement: str | N
     """A record for each placement, each with the item's `tier`. An item without any has one, with an empty plan."""
     store, run, answer = inquiry.store, inquiry.run, Answer()
     products, items = find_item(store, run, item, placement)
-    for evidence in inquiry.bids(products):
-        explanation = BidExplanation(evidence, config.mip, detailed=fit)
+    placed = inquiry.bids(products)
+    # Reports may name an item in a placement that never had a plan or a bid.
+    for evidence in [each for each in placed if each.plan or each.history] or placed:
+        moved = {evidence.number: evidence.plan} if evidence.plan and evidence.push != "unchanged" else {}
+        why = move_reasons(store, run, moved).get(evidence.number, "")
+        explanation = BidExplanation(evidence, config.mip, detailed=fit, why_moved=why)
         if fit:
             fitted = fit_clicks(store, evidence.number, run.day, config.history_days)
             record = answer.add(
