@@ -3,20 +3,25 @@
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shopbid.contracts.arrays import ratio
 from shopbid.contracts.commands import print_table, with_progress
+from shopbid.cycle.run import run_cycle
 from shopbid.errors import ShopbidError
 from shopbid.plugins import load_plugin
+from shopbid.reporting.wording import signed
 from shopbid.runs import Run, Status
 from shopbid_adapters.mock.adapter import MockAdapter
 from shopbid_simulation.markets.named import OPENING
 from shopbid_simulation.rehearsal import RehearsedDay, live_mock_config, rehearse
 from shopbid_simulation.steering.hindsight import left_alone
 from shopbid_simulation.steering.trial import Trial
+
+if TYPE_CHECKING:
+    from shopbid.reporting.html import Headline
 
 _TABLE_ROWS = 6
 _TIERS = ["A", "B", "C"]
@@ -38,14 +43,44 @@ def run_demo(*, days: int, products: int, strategy: str | None, seed: int, repor
             played.append(day.run)
             daily.append(_measured(day))
         steered = _steered(day.adapter, played)
-        write_report(config_file, report)
+        # The next morning's cycle reads the last day's report, so that the page covers the days played.
+        _require_success(run_cycle(config_file, OPENING + timedelta(days=days)))
+        headline = write_report(config_file, report, days)
     return {
         "products": products,
         "strategy": config_file.config.strategy.name,
         "report": str(report),
         **_with_totals(daily),
         "steered": _with_totals(steered),
+        "account": _whole_account(headline, daily, steered),
     }
+
+
+def _whole_account(headline: Headline, *sides: list[dict[str, Any]]) -> dict[str, Any]:
+    """The report's first figures, and the simulator's own for the same days."""
+    cost, profit, old_profit = (
+        np.sum([[day[name] for day in side] for side in sides], axis=0)
+        for name in ("cost", "profit", "old_profit")
+    )
+    totals, gain = headline.results.totals, headline.gain
+    return {
+        "reported": {
+            "cost": totals["cost"],
+            "profit": totals["profit"],
+            "daily_gain": gain and gain.estimate,
+            "daily_gain_range": gain and [gain.low, gain.high],
+        },
+        "true": {
+            "cost": cost.sum(),
+            "profit": profit.sum(),
+            "daily_gain": (profit - old_profit)[-gain.days if gain else 0 :].mean(),
+        },
+    }
+
+
+def _require_success(run: Run) -> None:
+    if run.status == Status.FAILED:
+        raise ShopbidError(f"the cycle of {run.day} failed: {run.error}")
 
 
 def _with_totals(daily: list[dict[str, Any]]) -> dict[str, Any]:
@@ -55,8 +90,7 @@ def _with_totals(daily: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _measured(day: RehearsedDay) -> dict[str, Any]:
     run, shop = day.run, day.shop
-    if run.status == Status.FAILED:
-        raise ShopbidError(f"the cycle of {run.day} failed: {run.error}")
+    _require_success(run)
     truth = shop.truth(run.day)
     return {
         "date": run.day.isoformat(),
@@ -94,7 +128,26 @@ def print_demo(outcome: dict[str, Any]) -> None:
     _print_side(
         outcome["steered"], "old target", {"targets_changed": "Target changes", "items_moved": "Moves"}
     )
+    _print_account(outcome["account"], len(outcome["days"]))
     print(f"\nThe report is in {outcome['report']}. For your own shop, start with `shopbid init`.")
+
+
+def _print_account(account: dict[str, Any], days: int) -> None:
+    reported, true, estimate = account["reported"], account["true"], "no estimate yet"
+    if reported["daily_gain_range"]:
+        low, high = map(signed, reported["daily_gain_range"])
+        estimate = f"{signed(reported['daily_gain'])} (90% range {low} to {high})"
+    print(f"\nThe whole account over those {days} days:")
+    print_table(
+        ["EUR", "In the report", "Simulator's truth"],
+        [
+            ["Ad spend", f"{reported['cost']:,.0f}", f"{true['cost']:,.0f}"],
+            ["Profit after ads", f"{reported['profit']:,.0f}", f"{true['profit']:,.0f}"],
+            ["Added by shopbid, a day", estimate, signed(true["daily_gain"])],
+        ],
+    )
+    print("The report sees what a merchant sees: the sales as they fell, with their luck.")
+    print("The truth, here and in the tables above, is what the same bids and targets earn on average.")
 
 
 def _print_side(side: dict[str, Any], before: str, counts: dict[str, str]) -> None:

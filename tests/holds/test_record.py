@@ -10,7 +10,7 @@ from shopbid.config.loader import load_config
 from shopbid.cycle.run import run_cycle
 from shopbid.planning.holds.measures import Measure
 from shopbid.planning.holds.shifts import Series
-from shopbid.reporting.overview import read_side
+from shopbid.reporting.results import read_side
 from shopbid.store.store import read_store
 from tests.core.scripted import day
 

@@ -17,11 +17,13 @@ from tests.core.scripted import day, steady_reports
 
 TITLE = "<script>document.title = 'ran'</script><img src=x>"
 CAMPAIGN = f"Sale {TITLE}"
+SMALL_SCREEN_HEIGHT = 640
 
 # Frames the report at two widths, and notes what each shows and fetches.
 PROBE = """<body><iframe src="report.html" width="1200"></iframe><iframe src="report.html" width="360"></iframe><script>
 onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => ({
   text: frame.contentDocument.body.innerText,
+  answersEnd: frame.contentDocument.querySelector(".answers").getBoundingClientRect().bottom,
   scripts: frame.contentDocument.scripts.length,
   overflow: frame.contentDocument.documentElement.scrollWidth - frame.contentDocument.documentElement.clientWidth,
   pictures: [...frame.contentDocument.images].map(image => image.naturalWidth),
@@ -44,15 +46,15 @@ def test_a_single_dry_run_gives_a_report(losing, report):
     losing.run()
     text = report()
     for words in (
-        "The last 20 reported days",
+        "In 20 reported days",
         "Ad spend 240",
         "3 bids would change; nothing was pushed",
         "0.30 → 0.39",
         "Bound by the limit on one day's step",
         "None was pushed",
-        f"{TITLE} 17 80.00 80.00 0.39 400 clicks at 0.20 brought no sale",
+        f"{TITLE} 17 80.00 0 -80.00",
         "1 FIP: too few sales",
-        "Without a holdout",
+        "shopbid has changed nothing, because this is a dry run",
         "starts on the day after the first live run",
     ):
         assert words in text
@@ -63,7 +65,7 @@ def test_profit_is_margin_less_spend(losing, report):
     losing.last_report, losing.read_on = day(-1), {day(-ago): day(40) for ago in range(1, 21)}
     # Read this long after, no conversion can be late.
     losing.run(40)
-    assert f"Profit after ads {20 * (2 * 12.5 - 3 * 4):.0f} " in report()
+    assert f"earned {20 * (2 * 12.5 - 3 * 4):.0f} EUR profit after ads" in report()
 
 
 def test_only_pushed_plans_are_compared_with_outcomes(stage, report):
@@ -87,8 +89,8 @@ def test_the_mock_shop_is_called_simulated_and_its_holdout_is_shown(stage, repor
     ("changes", "words"),
     [
         ({"last_report": day(-99)}, "No reports have been read yet"),
-        ({"last_report": day(-20)}, "The last 1 reported day "),
-        ({"reports": steady_reports(day(-20), day(0), clicks=0, cost=0, conversions=0)}, "No product lost"),
+        ({"last_report": day(-20)}, "In 1 reported day,"),
+        ({"reports": steady_reports(day(-20), day(0), clicks=0, cost=0, conversions=0)}, "earned 0 EUR"),
         ({"catalog": pd.DataFrame({"item_id": ["other"], "price": [None]})}, "no longer in the catalogue"),
         ({"catalog": pd.DataFrame({"item_id": [], "price": []})}, "0 products"),
     ],
@@ -106,7 +108,7 @@ def test_paused_runs_give_a_report_without_a_plan(losing, report):
     losing.run()
     text = report()
     assert "bidding is paused" in text
-    assert "brought no sale" in text
+    assert "80.00 0 -80.00" in text
     assert "The plan of" not in text
 
 
@@ -131,6 +133,7 @@ def test_in_a_browser_it_fits_fetches_nothing_and_shows_markup_as_text(mixed_sho
         )
         catalog = store.plans.read_catalog()
         catalog["title"] = np.resize([TITLE, "x" * 200], len(catalog))
+        catalog["brand"] = catalog["title"]
         save_table(mixed_shop / "catalog.parquet", pa.Table.from_pandas(catalog))
     report()
     (tmp_path / "probe.html").write_text(PROBE)
@@ -147,8 +150,9 @@ def test_in_a_browser_it_fits_fetches_nothing_and_shows_markup_as_text(mixed_sho
         assert TITLE in shown["text"]
         assert shown["text"].count(CAMPAIGN) >= 2
         assert (shown["scripts"], shown["overflow"], shown["fetched"]) == (0, 0, [])
-        assert len(shown["pictures"]) == 7
+        assert len(shown["pictures"]) == 8
         assert all(shown["pictures"])
+        assert shown["answersEnd"] <= SMALL_SCREEN_HEIGHT
     addresses = re.findall(
         r'(?:src=|href=|url\()"?(.{5})', (tmp_path / "report.html").read_text().replace("src=x", "")
     )

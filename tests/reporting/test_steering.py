@@ -4,12 +4,13 @@ import json
 import re
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
+from shopbid.config.loader import load_config
 from shopbid.contracts.reasons import Reason
 from shopbid.planning.steering.limits import LIMITS
 from shopbid.reporting import campaign_figures, steering_wording, wording
+from shopbid.reporting.results import read_results
 from shopbid.runs import Hold, HoldKind, SteeringSummary
 from shopbid.store.retention import prune_plans
 from shopbid.store.store import read_store, write_store
@@ -124,13 +125,12 @@ def test_every_limit_obstacle_and_hold_has_words(mixed_shop):
 
 def test_the_report_of_both_sides_adds_up_to_its_campaigns(mixed_shop, report):
     campaigns, items = planned(mixed_shop, 2)
-    text, first = report(), campaigns.loc["A"]
+    text = report()
     profit, cost = (
-        float(re.search(f"{name} (\\S+)", text)[1].replace(",", "")) for name in ("after ads", "Ad spend")
+        float(re.search(f"{name} (\\S+)", text)[1].replace(",", "")) for name in ("ads earned", "Ad spend")
     )
     assert cost == pytest.approx(28 * campaigns["cost"].sum(), abs=1)
     assert profit == pytest.approx(28 * campaigns["profit"].sum(), abs=0.03 * cost)
-    assert f"{first['cost']:.2f} {first['other_cost']:.2f} without a product {first['profit']:.2f}" in text
     assert (
         f"{wording.capitalised(steering_wording.tier_reason('best-tier'))} {(items['reason'] == 'best-tier').sum()} "
         in text
@@ -143,8 +143,9 @@ def test_the_report_of_both_sides_adds_up_to_its_campaigns(mixed_shop, report):
 def test_the_chart_has_the_targets_in_force_and_the_weeks_roas(mixed_shop):
     plan = planned(mixed_shop, 1)[0].loc["A"]
     with read_store(mixed_shop) as store:
-        run, days = store.runs.last_planned(), pd.DatetimeIndex(store.steered.reports.days())
-        courses = campaign_figures.courses(store, run, campaign_figures.read_totals(store, run, days, day(1)))
+        run, config = store.runs.last_planned(), load_config(mixed_shop.parent / "shopbid.yaml").config
+        results = read_results(store, config, run, day(1), 28, steered=True)
+        courses = campaign_figures.courses(store, run, results.steered.campaign_days)
         week = store.campaigns.days().query("key == @plan.key")[:7]
     course = courses[plan["key"]]
     assert course["target"][-3:].tolist() == [plan["current_target_roas"], *[plan["target_roas"]] * 2]

@@ -5,6 +5,7 @@ from typing import Any
 
 from shopbid.contracts.commands import money, print_table
 from shopbid.outlook import Outlook, Point, WhatIf
+from shopbid.reporting.wording import what_if_rows
 from shopbid.run_wording import percent
 
 
@@ -35,9 +36,7 @@ def _point_facts(point: Point) -> dict[str, Any]:
 
 
 def _print_what_if(what_if: WhatIf, digits: int) -> None:
-    today = what_if.today
-    rows = [("Today", today), ("Most profit", what_if.peak)]
-    rows += [(_beside(point, today), point) for point in what_if.curve]
+    rows = what_if_rows(what_if)
     print_table(
         ["What if", "Spend", "Revenue", "ROAS", "Profit", ""],
         (
@@ -48,15 +47,10 @@ def _print_what_if(what_if: WhatIf, digits: int) -> None:
                 money(point.profit, digits),
                 "extrapolated" * point.extrapolated,
             ]
-            for label, point in sorted(rows, key=lambda row: row[1].cost)
+            for label, point in rows
         ),
     )
     print("Each row is a mean day of the whole account, once bids and targets have settled.")
     print("Today has the bids and targets in force, and the others make the best use of their spend.")
     if any(point.extrapolated for _, point in rows):
         print("The account has never spent at an extrapolated level, so such a row is less certain.")
-
-
-def _beside(point: Point, today: Point) -> str:
-    change = round(point.cost / today.cost - 1, 2) if today.cost else 0
-    return f"{abs(change):.0%} {'more' if change > 0 else 'less'} spend" if change else "The same spend"

@@ -17,11 +17,12 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
         "shopbid-report.html"
     ),
+    days: Annotated[int, typer.Option(min=1, max=366, help="How many reported days the results cover.")] = 28,
 ) -> None:
     """Write a self-contained HTML report."""
     from shopbid.config.loader import load_config
     from shopbid.reporting.html import write_report
 
     with working("Writing the report"):
-        write_report(load_config(config, check_plugins=False), output)
+        write_report(load_config(config, check_plugins=False), output, days)
     print(f"Wrote {output}. Open it in a browser.")

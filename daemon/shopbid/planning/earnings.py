@@ -57,6 +57,10 @@ def revenue(
     return value
 
 
+def are_valueless(clicks: Floats, conversions: Floats, value: Floats) -> bool:
+    return bool(not value.any() and conversions.sum() < _MOST_ORDERS_A_CLICK * clicks.sum())
+
+
 def by_prices(economics: Economics) -> Economics:
     return economics.model_copy(update={"conversion_value": "ignore"})
 
@@ -71,9 +75,7 @@ def with_earnings(
     """Without a record of each row's terms, the past is taken to have had today's, but none of its discounts."""
     rows = history.rows
     sold = np.flatnonzero((rows.conversions > 0) | (rows.conversion_value > 0))
-    valueless = (
-        not rows.conversion_value.any() and rows.conversions.sum() < _MOST_ORDERS_A_CLICK * rows.clicks.sum()
-    )
+    valueless = are_valueless(rows.clicks, rows.conversions, rows.conversion_value)
     if valueless and economics.conversion_value is None:
         economics = by_prices(economics)
     product, price = rows.product[sold], history.row_prices(products, sold)
@@ -96,3 +98,11 @@ def with_earnings(
     )
     gross_profit[sold] = value[sold] * share - rows.conversions[sold] * order_cost
     return replace(history, rows=replace(rows, conversion_value=value, gross_profit=gross_profit))
+
+
+def corrections(stated: History, corrected: History) -> Floats:
+    """Per product: the profit that cart data and campaigns' rules have added to a unit of its revenue."""
+    if corrected.rows.gross_profit is stated.rows.gross_profit:
+        return np.zeros(stated.bids.shape[1])
+    more = stated.per_product(corrected.rows.gross_profit - stated.rows.gross_profit)
+    return ratio(more, stated.per_product(stated.rows.conversion_value), 0)

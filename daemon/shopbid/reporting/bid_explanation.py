@@ -27,9 +27,11 @@ _SLOPE_IS_NOT_THE_CURVE = (
 class BidExplanation(Explanation):
     lever, noun, value_name = BID, "bid", "bid"
 
-    def __init__(self, evidence: Evidence, thresholds: MipThresholds, *, detailed: bool = False) -> None:
+    def __init__(
+        self, evidence: Evidence, thresholds: MipThresholds, *, detailed: bool = False, why_moved: str = ""
+    ) -> None:
         super().__init__(evidence)
-        self._thresholds = thresholds
+        self._thresholds, self._why_moved = thresholds, why_moved
         # A strategy that weighs each product's own evidence has no use for a verdict of yes or no.
         self._pools = "own_evidence" in self._plan
         self._shows_mip = detailed or not self._pools
@@ -62,7 +64,10 @@ class BidExplanation(Explanation):
             )
         else:
             yield f"Planned: from {before} to {after}. {self._fate()}"
-        yield f"Why: {reason_words(self._plan['reason'])}."
+        reason = reason_words(self._plan["reason"])
+        yield f"Why: {reason}."
+        if self._why_moved not in ("", f"{capitalised(reason)}."):
+            yield self._why_moved
 
     def _worth(self) -> Iterator[str]:
         plan = self._plan
@@ -78,7 +83,7 @@ class BidExplanation(Explanation):
             return
         yield f"It sells for {self._money(plan['price'])}, and a sale earns {self._money(plan['sale_profit'])}."
         if order_cost := self._figure("order_cost"):
-            yield f"That is after {self._money(order_cost)} for shipping and payment, paid once however large the order."
+            yield f"That is after {self._money(order_cost)} for shipping and payment, paid once an order."
         if cart_share := self._figure("cart_share"):
             yield f"It includes {cart_share:+.1%} of the price for what its buyers really take, by the cart data."
         if (reward := self._figure("reward_per_click")) is not None:

@@ -1,16 +1,12 @@
 """The report's figures on campaigns and tiers, read from the store."""
 
 from collections.abc import Sequence
-from datetime import date
 
-import numpy as np
 import pandas as pd
 
-from shopbid.contracts.arrays import ratio
+from shopbid.reporting.breakdowns import LISTED_PRODUCTS
 from shopbid.reporting.finding import key_finder
-from shopbid.reporting.overview import LISTED_PRODUCTS
 from shopbid.runs import Run
-from shopbid.store.sides import SideStore
 from shopbid.store.store import Store
 
 _TOTALS = ["cost", "conversion_value"]
@@ -21,47 +17,6 @@ def ranked(campaigns: pd.DataFrame) -> pd.DataFrame:
     """The steered first, then by cost. One that neither is steered nor spends is left out."""
     active = campaigns[campaigns["steered"] | (campaigns["cost"] > 0)]
     return active.sort_values(["steered", "cost"], ascending=False, kind="stable")
-
-
-def read_totals(
-    store: Store, run: Run | None, reported: pd.Index, today: date, lag_curve: Sequence[float] | None = None
-) -> pd.DataFrame:
-    """By `date` and `key`, each automated campaign's `cost` and `conversion_value`, allowing for late conversions.
-
-    `other_cost` and `other_conversion_value` are the parts that belong to no product.
-    """
-    side, key_of = store.steered, key_finder(store, run)
-    by_day = {day: _sums_by_campaign(side, day.date()) for day in reported}
-    of_products, whole = (
-        rows[rows["date"].isin(reported)].groupby(["date", rows["key"].map(key_of)])[_TOTALS].sum()
-        for rows in (pd.concat(by_day, names=["date", "key"]).reset_index(), store.campaigns.days())
-    )
-    of_products, whole = (frame.fillna(0).astype(float) for frame in of_products.align(whole))
-    totals = whole.clip(lower=of_products)
-    totals = totals.join((totals - of_products).add_prefix("other_"))
-    arrived_share = pd.Series(
-        side.reports.maturity([day.date() for day in reported], today, lag_curve=lag_curve), reported
-    )
-    values, dates = totals.filter(like="value"), totals.index.get_level_values("date")
-    return totals.assign(**values.div(arrived_share[dates].to_numpy(), axis="index"))
-
-
-def _sums_by_campaign(side: SideStore, day: date) -> pd.DataFrame:
-    rows, campaigns = side.reports.read_by_campaign(day)
-    sums = {name: np.bincount(rows["campaign"], rows[name], len(campaigns)) for name in _TOTALS}
-    return pd.DataFrame(sums, pd.Index(campaigns, dtype="str"))
-
-
-def with_other_ads(daily: pd.DataFrame, totals: pd.DataFrame) -> pd.DataFrame:
-    """Adds the ads that show no product, whose sales are taken to have the products' mean margin."""
-    sums = totals.groupby("date").sum().reindex(daily.index, fill_value=0)
-    other_value = sums["other_conversion_value"]
-    scale = other_value * ratio(1, (sums["conversion_value"] - other_value).sum(), 0)
-    return daily.assign(
-        cost=daily["cost"] + sums["other_cost"],
-        revenue=daily["revenue"] + scale * daily["revenue"].sum(),
-        profit=daily["profit"] + scale * (daily["profit"] + daily["cost"]).sum() - sums["other_cost"],
-    )
 
 
 def courses(store: Store, run: Run, totals: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -98,5 +53,11 @@ def tiers(items: pd.DataFrame, campaigns: pd.DataFrame, entries: Sequence[str]) 
     return own.join(figures, on="campaign").fillna({"arriving": 0, "leaving": 0})
 
 
-def largest_moves(items: pd.DataFrame) -> pd.DataFrame:
-    return items[items["moves"]].set_index("product").nlargest(LISTED_PRODUCTS, "gain")
+def largest_moves(items: pd.DataFrame, campaigns: pd.DataFrame) -> pd.DataFrame:
+    """With the `current_target_roas` of the tier that each leaves, and the `target_roas` of the one it joins."""
+    moves = items[items["moves"]].set_index("product").nlargest(LISTED_PRODUCTS, "gain")
+    tier = campaigns.drop_duplicates("campaign").set_index("campaign")
+    return moves.assign(
+        current_target_roas=moves["current_campaign"].astype(str).map(tier["current_target_roas"]),
+        target_roas=moves["campaign"].astype(str).map(tier["target_roas"]),
+    )

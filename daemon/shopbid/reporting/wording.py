@@ -1,6 +1,7 @@
 """Plain words for the short names that plans and the ledger hold."""
 
 from shopbid.contracts.reasons import Reason
+from shopbid.outlook import Point, WhatIf
 from shopbid.runs import HoldKind
 from shopbid.store.ledger import Setter
 
@@ -104,6 +105,22 @@ def limit_words(limit: str) -> str:
 
 def figure_words(name: str, value: float, money: str) -> str:
     return FIGURES[name].format(value=value, money=money) if name in FIGURES else f"{name}: {value:.4g}"
+
+
+def what_if_rows(what_if: WhatIf) -> list[tuple[str, Point]]:
+    """Each point with its label, in order of spend."""
+    today = what_if.today
+    rows = [("Today", today), ("Most profit", what_if.peak)]
+    for point in what_if.curve:
+        change = round(point.cost / today.cost - 1, 2) if today.cost else 0
+        side = "more" if change > 0 else "less"
+        rows.append((f"{abs(change):.0%} {side} spend" if change else "The same spend", point))
+    return sorted(rows, key=lambda row: row[1].cost)
+
+
+def signed(amount: float, digits: int = 2) -> str:
+    """An estimate of 10 or more needs no decimals."""
+    return f"{amount:+z,.{0 if abs(amount) >= 10 else digits}f}"
 
 
 def capitalised(words: str) -> str:
