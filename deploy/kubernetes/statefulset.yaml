@@ -28,6 +28,9 @@ spec:
       containers:
         - name: shopbid
           image: shopbid
+          # For SHOPBID_NOTIFY_URLS and SHOPBID_HEARTBEAT_URL.
+          envFrom:
+            - secretRef: {name: shopbid-notifications, optional: true}
           ports:
             - {name: metrics, containerPort: 9464}
           startupProbe:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
+from shopbid.conditions import Name
 from tests.deploy.tools import DEPLOY, output, program
 from tests.service.full_run import full_run, record
 from tests.service.harness import ROOT, Site, fetch, until
@@ -86,6 +87,16 @@ def test_each_alert_fires_and_stays_quiet():
         test = tests[rule["alert"]]
         daemons = {re.search(r'instance="(.*?)"', series["series"])[1] for series in test["input_series"]}
         assert 0 < len(test["promql_expr_test"][0]["exp_samples"]) < len(daemons)
+
+
+def test_each_condition_has_its_alert_and_no_rule_has_a_threshold_of_its_own():
+    expected = {
+        f"Shopbid{name.title().replace('-', '')}": f'shopbid_condition{{condition="{name}"}} == 1'
+        for name in Name
+    }
+    assert {
+        rule["alert"]: rule["expr"] for rule in RULES if rule["alert"] != "ShopbidMetricsAbsent"
+    } == expected
 
 
 def test_each_alert_has_its_runbook_entry():

@@ -6,6 +6,7 @@ from datetime import date
 from shopbid.runs import (
     AccountSummary,
     CampaignSummary,
+    Gain,
     Hold,
     HoldKind,
     Lift,
@@ -41,6 +42,7 @@ def full_run(**facts):
         "edit_count": 2,
         "tracking_breaks": ("conversions fell",),
         "lift": Lift(date(2027, 3, 1), 100, 12, 3, 21),
+        "gain": Gain(date(2027, 3, 1), 100, 15, 4, 26),
         "digest": "plan",
         "holds": (Hold(HoldKind.PROFIT_JUMP, "raises wait"),),
         "by_mip": {"mip": 5, "rate-uncertain": 95},

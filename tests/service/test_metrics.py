@@ -27,7 +27,7 @@ def scrape(site):
     def state():
         snapshot = reader.read()
         timetable = worker.timetable(snapshot)
-        return DaemonState(snapshot, snapshot.last_cycle, watcher, timetable, datetime.now(UTC), False, True)
+        return DaemonState(snapshot, snapshot, watcher, timetable, datetime.now(UTC), False, 0)
 
     registry = build_registry(state)
     return lambda: samples(generate_latest(registry).decode())

@@ -24,10 +24,13 @@ def run(
     day: DateOption = None,
 ) -> None:
     """Run the daemon, or one daily cycle."""
-    from shopbid.config.loader import load_config
-
     if once:
-        run_one_cycle(load_config(config), day)
+        from shopbid.config.loader import load_config
+        from shopbid.notify.commands import telling_bad_config
+
+        with telling_bad_config(config):
+            config_file = load_config(config)
+        run_one_cycle(config_file, day)
     elif day:
         raise InputError("--date goes with --once; the daemon follows the clock")
     else:
@@ -41,9 +44,14 @@ def run_one_cycle(config_file: ConfigFile, day: DateOption, approved: frozenset[
     from threading import Event
 
     from shopbid.cycle.run import run_cycle
+    from shopbid.notify.commands import note_missed_news, tell_of_cycle
 
     stop = Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    note_missed_news(config_file)
     with working("Running the cycle"):
         result = run_cycle(config_file, day, approved=approved, should_stop=stop.is_set)
-    conclude(result)
+    try:
+        conclude(result)
+    finally:
+        tell_of_cycle(config_file, result)

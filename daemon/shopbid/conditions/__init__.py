@@ -12,6 +12,8 @@ from shopbid.conditions.results import OF_RESULTS, result_conditions, tracking_i
 
 __all__ = ["Condition", "Name", "Situation", "conditions", "problems", "unknowable"]
 
+_OF_DAEMON = frozenset({Name.RESTART_REQUIRED, Name.UNHEALTHY})
+
 
 def conditions(situation: Situation) -> list[Condition]:
     """All that hold. Of those that are one problem, the one that explains it best comes first."""
@@ -29,9 +31,11 @@ def problems(situation: Situation) -> list[Condition]:
 
 def unknowable(situation: Situation) -> frozenset[Name]:
     """The conditions whose absence does not show that they have ended."""
-    if not situation.readable:
-        return frozenset(Name) - {Name.RELOAD_FAILED, Name.RESTART_REQUIRED, Name.UNHEALTHY}
-    unknown = OF_PLANS if situation.paused or not situation.last_planned else frozenset()
+    unknown = frozenset() if situation.daemon_since else _OF_DAEMON
+    if not (situation.readable and situation.last_cycle):
+        unknown |= frozenset(Name) - _OF_DAEMON - {Name.RELOAD_FAILED}
+    if situation.paused or not situation.last_planned:
+        unknown |= OF_PLANS
     if not situation.last_read:
         unknown |= OF_RESULTS
     if tracking_in_doubt(situation, steered=False) or tracking_in_doubt(situation, steered=True):

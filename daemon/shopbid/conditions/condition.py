@@ -85,7 +85,7 @@ class Situation:
     """When the daemon started. This and the rest are known only inside one."""
     needs_restart: tuple[str, ...] = ()
     trouble: str = ""
-    """Why /healthz fails."""
+    """Why /healthz fails, or why the daemon cannot start."""
 
     @property
     def readable(self) -> bool:

@@ -109,9 +109,9 @@ def _neglect(situation: Situation) -> Iterator[Condition]:
     if situation.trouble:
         yield Condition(
             Name.UNHEALTHY,
-            "The daemon is stuck",
+            "The daemon is not working",
             sentence(situation.trouble),
-            "Restart the daemon, with SIGKILL if need be. The next cycle reads back what was in flight.",
+            "Start the daemon again. If it hangs, SIGKILL is safe: the next cycle reads back what was in flight.",
             urgent=True,
         )
     paused_hours = (situation.now - (situation.paused_since or situation.now)) / _HOUR_SECONDS

@@ -14,7 +14,6 @@ _SPIKE_FACTOR, _COLLAPSE_FACTOR = 2.5, 0.25
 # With fewer clicks a day, such a factor or a loss is chance.
 _SPEND_CLICKS, _LOSS_CLICKS = 30, 10
 _CAMPAIGN_LOSS_SHARE = 0.1
-_LOSING_CAMPAIGNS = 25
 _DOUBTS = (HoldKind.SALES_MISSING, HoldKind.SALES_REPEATED, HoldKind.VALUE_MISMATCH, HoldKind.TRACKING_BREAK)
 
 
@@ -123,7 +122,7 @@ def _losing_campaigns(run: Run) -> Iterator[Condition]:
         for each in run.plan.steering.campaigns
         if each.steered and (each.profit or 0) < -_CAMPAIGN_LOSS_SHARE * (each.cost or 0)
     ]
-    for campaign in sorted(losing, key=lambda each: each.profit or 0)[:_LOSING_CAMPAIGNS]:
+    for campaign in sorted(losing, key=lambda each: each.profit or 0):
         yield Condition(
             Name.CAMPAIGN_LOSING,
             "A campaign is losing money",

@@ -44,7 +44,7 @@ class ConfigFile:
     @property
     def digest(self) -> str:
         """Changes with any setting that a cycle depends on."""
-        unrelated = {"schedule", "metrics", "keep_plans_days"}
+        unrelated = {"schedule", "metrics", "notifications", "keep_plans_days"}
         return sha256(self.config.model_dump_json(exclude=unrelated).encode()).hexdigest()
 
 

@@ -288,6 +288,12 @@ class Notifications(Section):
         None, description="The day on which a summary is sent.", examples=["monday"]
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _unquoted(cls, value: Any) -> Any:
+        """An error quotes a wrong value but not an unknown key's, and a URL here would be a secret."""
+        return {"urls": value} if isinstance(value, str) and "://" in value else value
+
 
 class Policy(Section):
     """The part of the config that decides a plan."""

@@ -13,6 +13,7 @@ from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily
 from prometheus_client.registry import Collector
 
+from shopbid.conditions import Name, Situation, conditions
 from shopbid.config.models import Config
 from shopbid.contracts.mip import MIP_VERDICTS
 from shopbid.contracts.reasons import Reason
@@ -56,13 +57,13 @@ _ERROR_KINDS = [
 @dataclass(frozen=True)
 class DaemonState:
     snapshot: Snapshot
-    last_cycle: Run | None
-    """Also one that could not be recorded."""
+    situation: Situation
+    """Its last cycle may be one that could not be recorded."""
     watcher: ConfigWatcher
     timetable: Timetable
     next_cycle: datetime
     busy: bool
-    healthy: bool
+    waiting_messages: int
 
 
 def build_registry(state: Callable[[], DaemonState]) -> CollectorRegistry:
@@ -80,7 +81,8 @@ class _Collector(Collector):
         state = self.state()
         snapshot = state.snapshot
         yield from _daemon(state)
-        yield from _runs(snapshot, state.last_cycle)
+        yield from _runs(snapshot, state.situation.last_cycle)
+        yield _conditions(state.situation)
         if snapshot.last_read:
             yield from _reports(snapshot.last_read, state.timetable.zone)
         if snapshot.last_planned:
@@ -101,13 +103,23 @@ def _daemon(state: DaemonState) -> Iterator[Metric]:
     yield InfoMetricFamily("shopbid", "The version and the account's settings.", facts)
     yield _flags("mode", "1 for the config's mode.", "mode", _MODES, [config.mode])
     yield _gauge("paused", "1 while the config, a rollback or a release pauses bids.", state.timetable.paused)
-    yield _gauge("healthy", "0 when /healthz asks for a restart.", state.healthy)
+    yield _gauge("healthy", "0 when /healthz asks for a restart.", not state.situation.trouble)
     yield _gauge("cycle_running", "1 while the daemon works on a cycle.", state.busy)
     yield _gauge("next_cycle_timestamp_seconds", "When the next cycle is due.", state.next_cycle.timestamp())
     yield _gauge("store_readable", "0 while the run log cannot be read.", state.snapshot.readable)
     yield _gauge("config_last_reload_successful", "0 if the file was refused.", watcher.last_reload_ok)
     yield _gauge("config_last_reload_success_timestamp_seconds", "When it was loaded.", watcher.loaded_at)
     yield _gauge("config_restart_required", "1 if an edit needs a restart.", bool(watcher.needs_restart))
+    yield _gauge("messages_waiting", "Messages that not every receiver has yet.", state.waiting_messages)
+
+
+def _conditions(situation: Situation) -> Metric:
+    subjects = defaultdict[str, list[str]](list)
+    for condition in conditions(situation):
+        subjects[condition.name].append(str(condition.subject))
+    absent = {(str(name), ""): 0 for name in Name}
+    present = {(str(name), each): 1 for name, found in subjects.items() for each in found[:MAX_CAMPAIGNS]}
+    return _family("condition", "1 while it needs a person.", ["condition", "subject"], absent | present)
 
 
 def _runs(snapshot: Snapshot, last: Run | None) -> Iterator[Metric]:
@@ -206,6 +218,10 @@ def _plan(run: Run) -> Iterator[Metric]:
         yield from _known(
             "managed_spend_ratio", "The share of spend under control.", run.plan.managed_spend_share
         )
+    if gain := run.plan.gain:
+        yield _gauge("estimated_gain", "Profit a day beyond the merchant's own settings.", gain.estimate)
+        yield _gauge("estimated_gain_low", "The lower end of its 90% range.", gain.low)
+        yield _gauge("estimated_gain_high", "The upper end of its 90% range.", gain.high)
     if run.plan.lift:
         yield from _known(
             "holdout_lift", "Profit a day beyond what the holdout predicts.", run.plan.lift.estimate

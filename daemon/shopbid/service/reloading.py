@@ -26,8 +26,13 @@ class ConfigWatcher:
         self._seen_since = time.monotonic()
         self.current = load_config(self._path)
         self.loaded_at = time.time()
-        self.last_reload_ok = True
+        self.refusal = ""
+        """Why the file as it stands does not load."""
         self.needs_restart: list[str] = []
+
+    @property
+    def last_reload_ok(self) -> bool:
+        return not self.refusal
 
     def poll(self) -> bool:
         """Whether a new config took effect."""
@@ -47,8 +52,8 @@ class ConfigWatcher:
             loaded = load_config(self._path)
         except Exception as error:
             # Whatever a plugin raises on import must not end the daemon either.
-            self._tried, self.last_reload_ok = content, False
-            log.error("config_refused", error=cause_of(error))
+            self._tried, self.refusal = content, cause_of(error)
+            log.error("config_refused", error=self.refusal)
             return False
         if self._content() != content:
             # Written to while it was read. A later poll takes it.
@@ -56,7 +61,7 @@ class ConfigWatcher:
         fixed = {key: getattr(self.current.config, key) for key in _RESTART_KEYS}
         self.needs_restart = [key for key, value in fixed.items() if getattr(loaded.config, key) != value]
         self.current = replace(loaded, config=loaded.config.model_copy(update=fixed))
-        self._tried, self.last_reload_ok, self.loaded_at = content, True, time.time()
+        self._tried, self.refusal, self.loaded_at = content, "", time.time()
         log.info("config_reloaded", mode=loaded.config.mode)
         if self.needs_restart:
             log.warning("restart_needed", keys=self.needs_restart)

@@ -9,26 +9,20 @@ from zoneinfo import ZoneInfo
 
 import structlog
 
+from shopbid.conditions import Situation
+from shopbid.errors import cause_of
 from shopbid.levers import BID, LEVERS
-from shopbid.runs import Run
 from shopbid.store.access import reading
 from shopbid.store.database import Database
 from shopbid.store.runs import RunLog
+from shopbid.store.situation import read_situation
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    readable: bool = True
+class Snapshot(Situation):
     zone: ZoneInfo | None = None
-    paused: bool = False
-    """By a rollback or a release."""
-    last_cycle: Run | None = None
-    last_success: Run | None = None
-    last_read: Run | None = None
-    """The newest that got as far as the reports, so that a later failure blanks nothing."""
-    last_planned: Run | None = None
     run_counts: Counter[str] = field(default_factory=Counter)
     """By status."""
     change_counts: dict[str, Counter[str]] = field(default_factory=dict)
@@ -51,7 +45,7 @@ class SnapshotReader:
         except Exception as error:
             if self._snapshot.readable:
                 log.error("store_unreadable", error=str(error))
-            snapshot = replace(self._snapshot, readable=False)
+            snapshot = replace(self._snapshot, store_error=cause_of(error))
         self._snapshot, self._read_at = snapshot, time.monotonic()
         return snapshot
 
@@ -60,12 +54,8 @@ def _take(database: Database) -> Snapshot:
     runs, state = RunLog(database), database.state()
     counts = {lever.name: runs.counts(lever.name) for lever in LEVERS}
     return Snapshot(
+        **vars(read_situation(database)),
         zone=ZoneInfo(state.timezone) if state.timezone else None,
-        paused=state.paused_because is not None,
-        last_cycle=runs.last_cycle(),
-        last_success=runs.last_success(),
-        last_read=runs.last_read(),
-        last_planned=runs.last_planned_and_ended(),
         run_counts=counts[BID.name][0],
         change_counts={lever: changes for lever, (_, changes) in counts.items()},
     )

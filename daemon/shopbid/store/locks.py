@@ -11,6 +11,10 @@ from shopbid.store.database import store_errors
 WAIT_SECONDS = 120
 
 
+class Busy(StoreError):
+    """Another process holds the lock."""
+
+
 def cycle_lock(state_dir: Path, wait_seconds: float | None = None) -> AbstractContextManager[None]:
     """Keeps two cycles, or a cycle and a backup, apart."""
     wait_seconds = WAIT_SECONDS if wait_seconds is None else wait_seconds
@@ -20,6 +24,12 @@ def cycle_lock(state_dir: Path, wait_seconds: float | None = None) -> AbstractCo
 def daemon_lock(state_dir: Path, remedy: str) -> AbstractContextManager[None]:
     """A daemon holds it for life, and any of its threads may take it again."""
     return _locked(state_dir / "daemon.lock", remedy, timeout=0, is_singleton=True, thread_local=False)
+
+
+def outbox_lock(
+    state_dir: Path, part: str = "file", wait_seconds: float = 10
+) -> AbstractContextManager[None]:
+    return _locked(state_dir / f"outbox-{part}.lock", "try again when it ends", timeout=wait_seconds)
 
 
 @contextmanager
@@ -32,7 +42,7 @@ def _locked(path: Path, remedy: str, **options: float) -> Iterator[None]:
         try:
             lock.acquire()
         except Timeout:
-            raise StoreError(f"another shopbid is at work in {path.parent}; {remedy}") from None
+            raise Busy(f"another shopbid is at work in {path.parent}; {remedy}") from None
     try:
         yield
     finally:

@@ -71,6 +71,9 @@ class RunLog:
         """The id and day of each run that stored a plan, the newest first."""
         return self._database.query(f"SELECT id, day FROM runs WHERE {_PLANNED} ORDER BY id DESC")
 
+    def since(self, day: date) -> list[Run]:
+        return self._select("day >= ?", -1, str(day))
+
     def changing_bids_since(self, day: date) -> list[Run]:
         return self._select("day >= ? AND json_extract(push, '$.applied') > 0", -1, str(day))
 
