@@ -34,6 +34,7 @@ CASES = {
     "The same; 40% of orders have a cart, 70% of goods a cost": Case(False, with_cart=0.4, with_cost=0.7),
     "The same; 30% of goods count as all profit": Case(mixed=False, with_cost=0.7, uncosted_is_profit=True),
     "The same; costs are in another currency": Case(mixed=False, cost_factor=0.4),
+    "The same; costs are 10% too high": Case(mixed=False, cost_factor=1.1),
     "The same; every cost is 65% of the price": Case(mixed=False, flat_cost=True),
 }
 
@@ -128,9 +129,9 @@ def section() -> str:
     table = markdown_table(["Baskets have", "Bids", "With cart data", "Targets", "With cart data"], rows)
     return f"""## Cart data
 
-Each of {len(SEEDS)} simulated shops has {PRODUCTS} products of {TYPES} types, and {DAYS} days of reports. Half of a mean
-basket is the clicked product. The table gives the simulated profit of one plan's best bids or targets as a share of the
-best possible, and the points that cart data adds, with the worst shop in brackets.
+Each of {len(SEEDS)} simulated shops has {PRODUCTS} products of {TYPES} types, and {DAYS} days of reports. Half of
+a mean basket is the clicked product. The table gives the simulated profit of one plan's best bids or targets as a share
+of the best possible, and the points that cart data adds, with the worst shop in brackets.
 
 {table}
 """

@@ -12,6 +12,7 @@ from shopbid.planning.products import build_products
 from shopbid.store.earnings import stored_earnings
 from shopbid.store.store import read_store
 from tests.core.scripted import DAY, day, steady_reports
+from tests.core.steered import Automated
 
 OUTDOOR = pd.DataFrame(
     {
@@ -73,10 +74,11 @@ def test_a_promotion_and_an_ignored_week_take_a_price_range(stage):
     assert stage.records[-1].uplift.tolist() == [1, 1.5, 1.5]
 
 
-def stored_profit(stage, offset):
+def stored_profit(stage, offset, steered=False):
     config = load_config(stage.path).config
     with read_store(config.state_dir) as store:
-        (rows,) = stored_earnings(store, [day(offset)], np.full(4, 50.0), np.zeros(4), config.economics)
+        side = store.steered if steered else store
+        (rows,) = stored_earnings(side, [day(offset)], np.full(4, 50.0), np.zeros(4), config.economics)
     return rows["gross_profit"]
 
 
@@ -147,6 +149,28 @@ def test_the_break_even_roas_counts_the_cost_once_an_order(sent, value):
     campaign = targets(shop(value), order_cost=5, conversion_value=sent).campaigns.iloc[0]
     assert campaign["break_even_roas"] == pytest.approx(value / (25 - 5), rel=0.005)
     assert campaign["profit"] == pytest.approx(10 * (25 - 5 - 4), rel=0.005)
+
+
+@pytest.mark.parametrize("match", [{"feed_label": "DE"}, {"campaign": "B"}])
+def test_an_item_in_two_countries_earns_each_campaign_its_own(match):
+    (reports, catalog), places = shop(119.0, 119.0), {"A": "NL", "B": "DE"}
+    reports = pd.concat([reports.assign(campaign=name) for name in places])
+    catalog = pd.concat([catalog.assign(campaign=name, feed_label=label) for name, label in places.items()])
+    in_force = pd.DataFrame({"date": day(-60), "campaign": list(places), "target_roas": 119 / 4})
+    rule = {"match": match, "vat_rate": 0.19, "return_rate": 0.2, "order_cost": 7}
+    config = config_with({"vat_rate": 0, "order_cost": 4.75}) | {"overrides": [rule]}
+    campaigns = shopbid.recommend_targets(reports, catalog, in_force, today=DAY, config=config).campaigns
+    assert_allclose(campaigns["break_even_roas"], [119 / 25, 119 / 13], rtol=1e-3)
+    assert_allclose(campaigns["profit"], [10 * (25 - 4), 10 * (13 - 4)], rtol=1e-3)
+
+
+def test_a_rule_for_an_automated_campaign_needs_no_campaign_in_the_feed(stage):
+    stage.automated = Automated()
+    stage.automated.items = stage.automated.items[["item_id", "price"]]
+    rule = {"match": {"campaign": "south"}, "order_cost": 5}
+    stage.configure(adapter={"name": "steered"}, overrides=[rule], mode="dry-run")
+    assert not [note for note in stage.run().plan.notes if "matches no product" in note]
+    assert_allclose(stored_profit(stage, -1, steered=True), [12.5, 12.5, 7.5])
 
 
 def carts(margin, share=1.0):

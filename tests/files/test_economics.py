@@ -53,3 +53,7 @@ def test_a_product_has_the_label_of_its_campaign(shop):
     shop.write("export.csv", export)
     catalog = shop.adapter(editor_export="export.csv").catalog(TODAY)
     assert catalog.set_index("campaign")["feed_label"].to_dict() == {"Shop NL": "nl", "Shop DE": "de"}
+    export += "Max,BE,Maximize conversion value,,,,\n"
+    shop.write("export.csv", export)
+    campaigns = shop.adapter(editor_export="export.csv", target_campaigns=["Max"]).campaigns(TODAY)
+    assert campaigns.set_index("campaign")["feed_label"]["Max"] == "be"

@@ -40,6 +40,7 @@ def test_both_sides_have_cart_data_and_feed_labels(fake, account, tmp_path):
     rows = adapter.item_reports(YESTERDAY, YESTERDAY).rows.query("item_id == 'peg'")
     assert rows[list(CART_COLUMNS)].to_numpy().tolist() == [[75, 40, -2.5]]
     assert adapter.items(TODAY).set_index("item_id")["feed_label"]["Peg"] == "BE"
+    assert adapter.campaigns(TODAY)["feed_label"].tolist() == ["NL", "DE", "BE"]
 
 
 def test_refused_cart_data_costs_no_report(fake, account, tmp_path):

@@ -204,9 +204,9 @@ def test_every_campaign_with_products_is_listed_without_another_query(fake, tmp_
     adapter = connect(fake, tmp_path, campaigns=["101"], split_campaigns=[])
     adapter.account()
     queries = len(fake.queries)
-    assert adapter.campaigns(TODAY).drop(columns="learning").fillna(-1).to_dict("tight", index=False)[
-        "data"
-    ] == [
+    assert adapter.campaigns(TODAY).drop(columns=["learning", "feed_label"]).fillna(-1).to_dict(
+        "tight", index=False
+    )["data"] == [
         ["Shop", "101", "manual", "running", -1, 12.5],
         ["Own", "104", "target-roas", "paused", 4.5, 100],
         ["Shared", "105", "target-roas", "running", 3, 100],

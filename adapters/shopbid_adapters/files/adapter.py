@@ -54,7 +54,7 @@ class FileAdapter:
         return self._bids.push(today, changes)
 
     def campaigns(self, today: date) -> pd.DataFrame:
-        return self._sources.campaigns.listed()
+        return self._sources.listed_campaigns()
 
     def items(self, today: date) -> pd.DataFrame:
         if self._sources.campaigns.steered.empty:

@@ -94,7 +94,12 @@ class Readings:
         def parse(path: Path) -> tuple[pd.DataFrame, Facts]:
             groups, campaigns = read_export(path, currency, label)
             with_groups = groups.loc[groups["product_group"] != "", "campaign"].unique()
-            return groups, {"settings": campaigns.to_dict("list"), "with_groups": list(with_groups)}
+            labelled = groups[groups["feed_label"] != ""].drop_duplicates("campaign")
+            return groups, {
+                "settings": campaigns.to_dict("list"),
+                "with_groups": list(with_groups),
+                "feed_labels": dict(zip(labelled["campaign"], labelled["feed_label"], strict=True)),
+            }
 
         return self._read("editor", [path], parse, currency, label)[0]
 

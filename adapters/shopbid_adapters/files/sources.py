@@ -69,6 +69,11 @@ class Sources(Readings):
     def campaigns(self) -> Campaigns:
         return self._declared if self.takes_bids else self._declared.without_bid_side()
 
+    def listed_campaigns(self) -> pd.DataFrame:
+        """With the feed labels that the Editor export gives them."""
+        listed, labels = self.campaigns.listed(), self.export_file and self.export_file.facts["feed_labels"]
+        return listed.assign(feed_label=listed["campaign"].map(labels).astype("str")) if labels else listed
+
     @cached_property
     def takes_bids(self) -> bool:
         """False for a shop that has only steered campaigns."""

@@ -177,6 +177,7 @@ def campaign_table(campaigns: Sequence[Campaign]) -> pd.DataFrame:
         target_roas=targets.where((targets > 0) & (table["mode"] == BiddingMode.TARGET_ROAS)),
         daily_budget=from_micros([each.budget_micros for each in listed]),
         learning=pd.Series([each.learning for each in listed], dtype=bool),
+        feed_label=pd.Series([each.feed_label for each in listed], dtype="str"),
     )
 
 

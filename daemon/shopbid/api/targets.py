@@ -79,6 +79,9 @@ def recommend_targets(
         blocked=np.where(elsewhere, Reason.NOT_STEERED, "").astype(object) if elsewhere.any() else None,
     )
     campaigns = campaigns.assign(campaign=keys, blocked="", mode="target-roas")
+    if "feed_label" in catalog:
+        labels = as_text(catalog["feed_label"]).groupby(_rows_among(catalog, keys))
+        campaigns["feed_label"] = labels.first().where(labels.nunique() == 1)
     inputs = SteeringInputs(items, campaigns, settings, row_campaign, served_by)
     plan = make_steering_plan(inputs, policy, build_steerer())
     for column in ("current_campaign", "campaign"):

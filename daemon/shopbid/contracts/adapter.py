@@ -64,7 +64,8 @@ class Reports:
     """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed.
 
     Optional too are the `SHARE_COLUMNS`, from 0 to 1, with NaN where the platform gives none. Those of
-    repeats are combined by the totals that they imply.
+    repeats are combined by the totals that they imply. Optional also are the `CART_COLUMNS`, in currency units: the revenue
+    of the orders with cart data, and the cost and gross profit of those of their goods that have a cost.
     """
     covered: Collection[date]
     """The days on which a product without a row had no traffic. Other days are unknown."""
@@ -174,7 +175,7 @@ class ListsCampaigns(Protocol):
 
         `campaign` (its name), `mode` (a `BiddingMode`) and `status` (a `CampaignStatus`); optionally
         `campaign_id`, `target_roas` (a ratio) and `daily_budget`, both NaN where there is none, and
-        `learning` (True while the platform says that its bidding has yet to settle).
+        `learning` (True while the platform says that its bidding has yet to settle), and `feed_label`.
         """
 
 

@@ -26,9 +26,12 @@ class Products(ReadOnlyArrays):
     regular_price: Floats
     """Without today's discount."""
     sale_profit: Floats
-    """Profit from an order of one at today's price, after VAT, returns and `order_cost`. NaN if unknown; may be negative."""
+    """Of an order of one at today's price, after VAT, returns and `order_cost`. NaN if unknown; may be negative."""
     regular_sale_profit: Floats
     """The same without today's discount."""
+    own_margin: Floats
+    cost_of_goods: Floats
+    """Both as the catalogue gives them; NaN where it does not."""
     order_cost: Floats
     """What each conversion costs, whatever its size."""
     vat_rate: Floats

@@ -163,7 +163,7 @@ LIVE_BIDS = Schema(
 CAMPAIGNS = Schema(
     "campaigns",
     {
-        **dict.fromkeys(CAMPAIGN_COLUMNS, _key),
+        **dict.fromkeys((*CAMPAIGN_COLUMNS, "feed_label"), _key),
         "mode": _one_of(BiddingMode),
         "status": _one_of(CampaignStatus),
         **dict.fromkeys(("target_roas", "daily_budget"), _number),

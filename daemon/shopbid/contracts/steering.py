@@ -30,6 +30,8 @@ class Campaigns(ReadOnlyArrays):
     """Both of ads that show no product of the catalogue."""
     simulated_elasticity: Floats
     """Of value to cost, by the platform's own simulation."""
+    profit_offset: Floats
+    """What the campaign's own economics, such as another country's, add to its items' `profit_share`."""
 
     def __len__(self) -> int:
         return len(self.target)

@@ -15,6 +15,7 @@ from shopbid.cycle.reconcile_levers import LeverState
 from shopbid.cycle.steered.reconcile import ReconciledSteered
 from shopbid.errors import InputError
 from shopbid.levers import LEVERS
+from shopbid.planning.earnings import corrections
 from shopbid.planning.holds.memory import next_memory
 from shopbid.planning.holds.vetting import Vetted
 from shopbid.planning.inputs import PlanInputs
@@ -104,7 +105,8 @@ def commit_plan(
     """A side's row for each product, and what tomorrow's holds are to remember."""
     ledger, memory = side.product_ledger, next_memory(inputs, vetted)
     side.plans.save(run_id, reconciled.numbers, frame)
-    side.margins.save_cart_shares(reconciled.numbers, vetted.record.products.cart_share)
+    if not vetted.worthless:
+        side.margins.save_corrections(reconciled.numbers, corrections(inputs.history, vetted.record.history))
     page = reconciled.levers[ledger.lever].page.grown(0)
     page.accepted_profit[reconciled.numbers] = memory.profit
     ledger.save([page])

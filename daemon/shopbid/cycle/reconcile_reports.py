@@ -120,7 +120,9 @@ class _RowsByDay:
         self._order = np.argsort(offset, kind="stable")
         self._offset = offset[self._order]
         self._columns = {
-            name: rows[name].to_numpy() for name in (*METRIC_COLUMNS, *SHARE_COLUMNS, *CART_COLUMNS) if name in rows
+            name: rows[name].to_numpy()
+            for name in (*METRIC_COLUMNS, *SHARE_COLUMNS, *CART_COLUMNS)
+            if name in rows
         }
         self._campaign, self.campaigns = campaign_keys(rows)
 

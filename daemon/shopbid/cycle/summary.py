@@ -17,6 +17,7 @@ from shopbid.cycle.account_plan import AccountPlan
 from shopbid.cycle.look import Look
 from shopbid.cycle.whole_account import USUAL_DAYS, whole_account
 from shopbid.planning.products import matching
+from shopbid.planning.steering.campaign_terms import placed_items
 from shopbid.runs import (
     AccountSummary,
     CampaignSummary,
@@ -125,11 +126,13 @@ def plan_notes(policy: Policy, whole: AccountPlan) -> list[str]:
     """What the operator could do better."""
     plan, inputs, steered = whole.bids, whole.look.inputs, whole.look.steered
     sides = [inputs, steered.inputs.items] if steered else [inputs]
+    placed = placed_items(steered.inputs, policy) if steered else None
     notes = [
         f"{section}[{index}] matches no product"
         for section in ("overrides", "ignore", "promotions")
         for index, rule in enumerate(getattr(policy, section))
         if not any(matching(side.products, rule.match).any() for side in sides)
+        and not (placed and section == "overrides" and matching(placed.products, rule.match).any())
     ]
     notes += [
         f"cart data counts for {carts.weight:.0%}, because {carts.doubt}; check the costs of goods in Merchant Center "

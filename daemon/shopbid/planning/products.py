@@ -14,7 +14,7 @@ from shopbid.contracts.record import Products
 from shopbid.errors import InputError
 
 _HOLDOUT_SALT = 7
-_TERMS = ("vat_rate", "return_rate", "order_cost", "incrementality")
+TERMS = ("vat_rate", "return_rate", "order_cost", "incrementality")
 
 
 def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
@@ -30,41 +30,47 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
             if column in catalog or column in KEY_COLUMNS
         }
     )
-    count, limits = len(table), policy.limits
+    count = len(table)
     price = _numbers(catalog, "price")
     price = np.where(price > 0, price, np.nan)
-    unknown, nothing = np.full(count, np.nan), np.zeros(count)
+    unknown = np.full(count, np.nan)
     products = Products(
         table=table,
         price=price,
         regular_price=np.fmax(_numbers(catalog, "regular_price"), price),
         sale_profit=unknown,
         regular_sale_profit=unknown,
+        own_margin=_own_margins(catalog, table),
+        cost_of_goods=_numbers(catalog, "cost_of_goods"),
         order_cost=unknown,
         vat_rate=unknown,
         return_rate=unknown,
         kept_share=unknown,
-        cart_share=nothing,
+        cart_share=np.zeros(count),
         eligible=_can_be_sold(catalog),
-        min_bid=np.full(count, limits.min_bid or 0.0),
-        max_bid=np.full(count, limits.max_bid or np.inf),
+        min_bid=np.full(count, policy.limits.min_bid or 0.0),
+        max_bid=np.full(count, policy.limits.max_bid or np.inf),
         pinned_bid=unknown,
         excluded=np.zeros(count, dtype=bool),
         holdout=_holdout(table, policy.holdout.share),
         identity=identity,
     )
+    return with_rules(products, policy)
+
+
+def with_rules(products: Products, policy: Policy) -> Products:
+    """With the overrides applied, and the profits worked out anew."""
     settings = {
         name: getattr(products, name).copy() for name in ("min_bid", "max_bid", "pinned_bid", "excluded")
     }
-    terms = {name: np.full(count, getattr(policy.economics, name), dtype=float) for name in _TERMS}
-    terms["margin"] = _own_margins(catalog, table)
+    terms = {name: np.full(len(products), getattr(policy.economics, name), float) for name in TERMS}
+    terms["margin"] = products.own_margin.copy()
     for rule in policy.overrides:
         matched = matching(products, rule.match)
         for name, values in (settings | terms).items():
             if (value := getattr(rule, name)) is not None:
                 values[matched] = value
-    cost = _numbers(catalog, "cost_of_goods")
-    return _with_profits(replace(products, **settings), cost, policy.economics.margin, **terms)
+    return _with_profits(replace(products, **settings), policy.economics.margin, **terms)
 
 
 def matching(products: Products, match: Conditions) -> Bools:
@@ -111,7 +117,6 @@ def _own_margins(catalog: pd.DataFrame, table: pd.DataFrame) -> Floats:
 
 def _with_profits(
     products: Products,
-    cost: Floats,
     shop_margin: float | None,
     *,
     margin: Floats,
@@ -120,7 +125,7 @@ def _with_profits(
     order_cost: Floats,
     incrementality: Floats,
 ) -> Products:
-    price, regular_price = products.price, products.regular_price
+    price, regular_price, cost = products.price, products.regular_price, products.cost_of_goods
     # Shops fill an unknown cost with 0, which would count the whole price as profit.
     by_cost = np.isnan(margin) & (cost > 0)
     if (by_cost & np.isnan(vat_rate)).any():

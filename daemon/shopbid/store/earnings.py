@@ -21,7 +21,7 @@ def stored_earnings(
     Both arrays are by product number, and their last place serves any later number.
     """
     margins, count = store.margins, len(price)
-    cart_share = margins.cart_shares(count)
+    correction = margins.corrections(count)
     terms = {
         name: margins.term(name, days, np.full(count, plain)) for name, plain in shop_terms(economics).items()
     }
@@ -31,5 +31,5 @@ def stored_earnings(
         own = {name: next(daily)[product] for name, daily in terms.items()}
         orders, order_cost, row_share = rows["conversions"], own.pop("order_cost"), days_share[product]
         sales = revenue(rows["conversion_value"], orders * price[product], row_share, economics, **own)
-        gross_profit = sales * (row_share + cart_share[product]) - orders * order_cost
+        gross_profit = sales * (row_share + correction[product]) - orders * order_cost
         yield rows | {"revenue": sales, "gross_profit": gross_profit}

@@ -41,8 +41,8 @@ class _Figures(DayColumns):
 
 class MarginStore:
     def __init__(self, folder: Path) -> None:
-        self._shares, self._cart_path = _Figures(folder), folder / "cart_shares.parquet"
-        self._folder = folder
+        self._folder, self._shares = folder, _Figures(folder)
+        self._corrections = folder / "corrections.parquet"
 
     def note(self, day: date, numbers: Ints, products: Products, economics: Economics) -> None:
         shares = {"share": todays_shares(products), "regular_share": regular_shares(products)}
@@ -63,19 +63,19 @@ class MarginStore:
         """One of the `shop_terms`."""
         return _Figures(self._folder / name).daily(days, name, otherwise)
 
-    def save_cart_shares(self, numbers: Ints, shares: Floats) -> None:
-        """Only the latest estimate is kept. It serves all days, so that profit does not jump where cart data starts."""
+    def save_corrections(self, numbers: Ints, shares: Floats) -> None:
+        """The last plan's `corrections`. They serve all days, so that profit does not jump where cart data starts."""
         if shares.any():
-            save_table(self._cart_path, pa.table({"product": numbers, "share": shares.astype(np.float32)}))
+            save_table(self._corrections, pa.table({"product": numbers, "share": shares.astype(np.float32)}))
         else:
-            with store_errors(self._cart_path):
-                self._cart_path.unlink(missing_ok=True)
+            with store_errors(self._corrections):
+                self._corrections.unlink(missing_ok=True)
 
-    def cart_shares(self, count: int) -> Floats:
+    def corrections(self, count: int) -> Floats:
         """By product number."""
-        if not self._cart_path.exists():
+        if not self._corrections.exists():
             return np.zeros(count)
-        table = read_table(self._cart_path)
+        table = read_table(self._corrections)
         return np.bincount(table["product"].to_numpy(), table["share"].to_numpy(), count)[:count].astype(
             float
         )

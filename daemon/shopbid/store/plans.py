@@ -50,7 +50,7 @@ class PlanStore:
         save_table(self._catalog, _by_number(numbers, rows))
 
     def read_catalog(self, numbers: Sequence[int] | None = None) -> pd.DataFrame:
-        """`product`, `campaign`, `title`, `price`, `sale_profit` before order costs, `holdout` and any groups, as of the last cycle."""
+        """`product`, `campaign`, `title`, `price`, `sale_profit` before order costs, `holdout` and any groups."""
         return (
             read_table(self._catalog) if numbers is None else read_products(self._catalog, numbers)
         ).to_pandas()

@@ -47,7 +47,7 @@ class Model:
 
         predicted = rows.clicks[span] * levels.predicted[item] * levels.day_factor[day]
         value = predicted * self.errors[item]
-        gross, earned = levels.by_cell(value * record.profit_share[item]), levels.by_cell(value)
+        gross, earned = levels.by_cell(value * self._profit_share(item, campaign)), levels.by_cell(value)
         # Targets that never moved teach nothing, and only a steered campaign asks what a probe would.
         informative = (
             campaigns.steered.any() or np.ptp(levels.targets, axis=0).any() or levels.tiers_in_use.any()
@@ -101,7 +101,11 @@ class Model:
         orders = value / record.order_value[item] * self._order_factor
         value *= (self.delivery * self._overhead)[campaign]
         cost = traffic * (np.exp(self._anchor) * self._overhead)[campaign]
-        return Sums(cost, value, value * record.profit_share[item], orders)
+        return Sums(cost, value, value * self._profit_share(item, campaign), orders)
+
+    def _profit_share(self, item: Ints | slice, campaign: Ints) -> Floats:
+        share, offset = self._record.profit_share[item], self._record.campaigns.profit_offset
+        return share + offset[campaign] if offset.any() else share
 
     def _response(self, profit_share: Floats) -> Response:
         to_multiple, first_day = profit_share * self.delivery, np.argmax(self.levels.spent.any(axis=1))

@@ -49,7 +49,7 @@ def steering_inputs(store: Store, config: Config, reconciled: ReconciledSteered)
 
 def _campaigns(config: Config, reconciled: ReconciledSteered) -> pd.DataFrame:
     roster, listed = reconciled.roster, pd.DataFrame(reconciled.campaigns)
-    columns = ["mode", "status", "target_roas", "daily_budget", "learning"]
+    columns = ["mode", "status", "target_roas", "daily_budget", "learning", "feed_label"]
     frame = listed.drop_duplicates("key").set_index("key").reindex(index=roster.keys, columns=columns)
     # One that only the reports name has been removed.
     gone = ~np.isin(np.arange(len(frame)), reconciled.served_by) & bool(len(listed))

@@ -24,7 +24,8 @@ class SteeringInputs:
     campaigns: pd.DataFrame
     """`key`, `campaign` (the name), `target_roas` (live; NaN for none) and `blocked` ("" where it is steered).
 
-    Optional: `mode`, `status`, `daily_budget`, `learning`, and `start_target_roas` (at the start of today).
+    Optional: `mode`, `status`, `daily_budget`, `learning`, `feed_label`, `profit_offset` (as in `Campaigns`), and
+    `start_target_roas` (at the start of today).
     """
     days: pd.DataFrame
     """`date`, `key` and `target_roas`, which holds until the next row that has one.
@@ -86,7 +87,7 @@ def item_history(
     covered: Bools,
     maturity: Floats,
 ) -> History:
-    """`rows` are in order of `day`, one for each `product` and campaign with traffic; `share` and `order_cost` are optional."""
+    """`rows` are in order of `day`, one per `product` and campaign with traffic. Optional: `share`, `order_cost`."""
     no_bids = np.broadcast_to(np.float32(np.nan), (len(covered), len(products)))
     history = assemble_history(
         first_day, rows["day"], rows["product"], rows, covered=covered, bids=no_bids, maturity=maturity

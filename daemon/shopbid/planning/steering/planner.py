@@ -20,6 +20,7 @@ from shopbid.planning.goals.meeting import Met, meet_goals
 from shopbid.planning.goals.sides import Side
 from shopbid.planning.holds.vetting import Vetted, vet
 from shopbid.planning.inputs import PlanInputs
+from shopbid.planning.steering.campaign_terms import with_campaign_terms
 from shopbid.planning.steering.goals import TargetSide, boost_cost
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.lately import Lately, campaigns_lately
@@ -42,7 +43,8 @@ def make_steering_plan(
     """`beside` is the rest of the account, which shares the goals."""
     # The platform bids on every item, so none is spared the check of its price.
     items = replace(inputs.items, live_micros=np.ones_like(inputs.items.live_micros))
-    return _plan(inputs, vet(items, policy), policy, steerer, beside, advise_tiers=True)
+    inputs, vetted = with_campaign_terms(inputs, vet(items, policy), policy)
+    return _plan(inputs, vetted, policy, steerer, beside, advise_tiers=True)
 
 
 def advise(

@@ -38,6 +38,7 @@ def build_campaigns(inputs: SteeringInputs, tier: Bools) -> Campaigns:
         other_cost=other_cost,
         other_value=other_value,
         simulated_elasticity=_simulated_elasticities(inputs, target),
+        profit_offset=np.nan_to_num(inputs.setting("profit_offset")),
     )
 
 

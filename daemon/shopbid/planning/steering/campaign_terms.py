@@ -1,0 +1,83 @@
+"""An item that several automated campaigns serve is one product, but may earn differently in each, as abroad."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from shopbid.config.models import Economics, Override, Policy
+from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.columns import CAMPAIGN_COLUMNS
+from shopbid.contracts.record import History, Products
+from shopbid.planning.earnings import revenue, todays_shares
+from shopbid.planning.holds.vetting import Vetted
+from shopbid.planning.products import TERMS, with_rules
+from shopbid.planning.steering.inputs import SteeringInputs
+
+_HALF_LIFE_DAYS = 30
+
+
+class Placed(NamedTuple):
+    """Each item in each campaign that has reported it."""
+
+    products: Products
+    of_row: Ints
+    """For each of the history's rows."""
+
+
+def placed_items(inputs: SteeringInputs, policy: Policy) -> Placed | None:
+    """None unless some rule tells campaigns apart."""
+    items, count = inputs.items.products, len(inputs.campaigns)
+    if not any(map(_tells_campaigns_apart, policy.overrides)) or not len(inputs.row_campaign):
+        return None
+    of_row, pairs = pd.factorize(
+        inputs.items.history.rows.product.astype(np.int64) * count + inputs.row_campaign
+    )
+    # Every item comes first as it is, to compare with.
+    item, campaign = np.divmod(pairs, count)
+    rows, table = np.append(np.arange(len(items)), item), items.table.iloc[item]
+    label = inputs.setting("feed_label", "")[campaign]
+    table = table.assign(
+        campaign=inputs.setting("campaign", "")[campaign],
+        campaign_id=inputs.setting("key", "")[campaign],
+        feed_label=np.where(label != "", label, table.get("feed_label", "")),
+    )
+    arrays = {name: each[rows] for name, each in vars(items).items() if isinstance(each, np.ndarray)}
+    table = pd.concat([items.table, table], ignore_index=True).fillna("")
+    return Placed(with_rules(replace(items, table=table, _levels={}, **arrays), policy), of_row + len(items))
+
+
+def _tells_campaigns_apart(rule: Override) -> bool:
+    has_terms = any(getattr(rule, name) is not None for name in TERMS)
+    return "feed_label" in rule.match or (has_terms and any(name in rule.match for name in CAMPAIGN_COLUMNS))
+
+
+def with_campaign_terms(
+    inputs: SteeringInputs, vetted: Vetted, policy: Policy
+) -> tuple[SteeringInputs, Vetted]:
+    """With each row's gross profit by its campaign's rules, and each campaign's `profit_offset`."""
+    if (placed := placed_items(inputs, policy)) is None:
+        return inputs, vetted
+    history, rows = vetted.record.history, vetted.record.history.rows
+    as_placed, as_item = (
+        _earned(history, placed.products, product, policy.economics)
+        for product in (placed.of_row, rows.product)
+    )
+    more = np.nan_to_num(as_placed - as_item)
+    weight = rows.trusted * 0.5 ** ((history.days - rows.day) / _HALF_LIFE_DAYS)
+    offset = ratio(*(inputs.by_cell(weight * each).sum(axis=0) for each in (more, rows.reported_value)), 0)
+    history = replace(history, rows=replace(rows, gross_profit=rows.gross_profit + more))
+    return (
+        replace(inputs, campaigns=inputs.campaigns.assign(profit_offset=offset)),
+        replace(vetted, record=replace(vetted.record, history=history)),
+    )
+
+
+def _earned(history: History, products: Products, product: Ints, economics: Economics) -> Floats:
+    rows, share = history.rows, todays_shares(products)[product]
+    terms = {"vat_rate": products.vat_rate[product], "kept_share": products.kept_share[product]}
+    value = revenue(
+        rows.reported_value, rows.conversions * products.price[product], share, economics, **terms
+    )
+    return value * share - rows.conversions * products.order_cost[product]
