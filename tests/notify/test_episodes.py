@@ -75,6 +75,18 @@ def test_a_failure_that_was_never_stored_is_not_ended_by_a_restart():
     assert news(episodes, situation(0, known={"now": START + 1.1 * DAY}), 3) == []
 
 
+def test_named_days_count_and_a_clock_that_goes_back_ends_a_failure():
+    dated = {"dated": True, "finished_at": START}
+    days = [failure("platform") | dated] * 4 + [{"finished_at": START + 9}]
+    assert [day for day, _ in told(days)] == [0, 3, 4]
+    assert [day for day, _ in told([{}, days[0], days[-1]])] == [1, 2]
+
+
+def test_a_plan_that_is_held_as_a_whole_ends_no_other_problem():
+    stale = {"holds": (Hold(HoldKind.REPORTS_STALE, "old; renew"),), "status": Status.HELD}
+    assert [day for day, _ in told([{"rejected": 2}, stale, {"rejected": 2}])] == [0, 1, 2]
+
+
 def test_downtime_is_left_to_the_cycle_that_is_due():
     assert news({}, situation(known={"now": START + 5 * DAY}), 3, cycle_due=True) == []
     killed = situation(known={"now": START + 5 * DAY, "last_cycle": sound_run(4, status=Status.INTERRUPTED)})

@@ -9,6 +9,7 @@ from shopbid.conditions.condition import Condition, Name, Situation
 from shopbid.conditions.operation import operation_conditions
 from shopbid.conditions.plans import OF_PLANS, plan_conditions
 from shopbid.conditions.results import OF_RESULTS, result_conditions, tracking_in_doubt
+from shopbid.runs import Status
 
 __all__ = ["Condition", "Name", "Situation", "conditions", "problems", "unknowable"]
 
@@ -34,8 +35,10 @@ def unknowable(situation: Situation) -> frozenset[Name]:
     unknown = frozenset() if situation.daemon_since else _OF_DAEMON
     if not (situation.readable and situation.last_cycle):
         unknown |= frozenset(Name) - _OF_DAEMON - {Name.RELOAD_FAILED}
-    if situation.paused or not situation.last_planned:
+    if situation.paused or not (planned := situation.last_planned):
         unknown |= OF_PLANS
+    elif planned.status == Status.INTERRUPTED or any(hold.whole_plan for hold in planned.plan.holds):
+        unknown |= OF_PLANS - {Name.PLAN_HELD, Name.TRACKING_OUTAGE}
     if not situation.last_read:
         unknown |= OF_RESULTS
     if tracking_in_doubt(situation, steered=False) or tracking_in_doubt(situation, steered=True):

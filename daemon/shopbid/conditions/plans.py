@@ -157,6 +157,6 @@ def _goals(run: Run) -> Iterator[Condition]:
                 Name.GOAL_OUT_OF_REACH,
                 "A goal cannot be met",
                 sentence(goal.message),
-                "Ease the goal, or the limit that is in its way. `shopbid plan` shows what can be reached.",
+                "See what can be reached with `shopbid plan`, and change the goal or what is in its way.",
                 subject=f"{goal.name} {goal.campaign}".strip(),
             )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from shopbid.conditions import Condition, Name, Situation, conditions, problems, unknowable
 from shopbid.conditions.condition import FAILURE
@@ -21,13 +22,13 @@ def news(
     episodes: dict[str, Episode], situation: Situation, reminder_days: int | None, *, cycle_due: bool = False
 ) -> list[Message]:
     """Brings `episodes` up to date. While a cycle is due, it is left to that cycle to show what goes on."""
-    now, started, lasting = situation.now, list[Condition](), list[Condition]()
+    now, started, lasting = situation.now + _shift_seconds(situation), list[Condition](), list[Condition]()
     present = {spelled_out(condition.problem): condition for condition in problems(situation)}
     for problem, condition in present.items():
         if cycle_due and condition.name == Name.NO_SUCCESS and not _was_interrupted(situation):
             continue
         known = episodes.get(problem)
-        starts, told_at = (known.starts, known.told_at) if known else ([], now)
+        starts, told_at = (known.starts, min(known.told_at, now)) if known else ([], now)
         if not known or known.ended:
             starts = [start for start in starts if _days(start, now) < _FLAPPING_DAYS] + [now]
         elif cycle_due:
@@ -44,11 +45,11 @@ def news(
         episodes[problem] = Episode(condition.name, subject, condition.title, cause, urgent, starts, told_at)
     ended = [] if cycle_due else _end_absent(episodes, situation, present)
     return [
-        *(messages.resolved(now, alike) for alike in _by_title(ended)),
-        *(messages.started(now, alike) for alike in _by_title(started)),
+        *(messages.resolved(situation.now, alike) for alike in _by_title(ended)),
+        *(messages.started(situation.now, alike) for alike in _by_title(started)),
         *(
             messages.reminder(
-                now, alike, min(episodes[spelled_out(each.problem)].starts[-1] for each in alike)
+                situation.now, alike, min(episodes[spelled_out(each.problem)].starts[-1] for each in alike)
             )
             for alike in _by_title(lasting)
         ),
@@ -56,14 +57,14 @@ def news(
 
 
 def _end_absent(episodes: dict[str, Episode], situation: Situation, present: Iterable[str]) -> list[Episode]:
-    now, ended = situation.now, []
+    now, ended = situation.now + _shift_seconds(situation), []
     for problem in sorted(episodes.keys() - set(present)):
         episode = episodes[problem]
         if episode.ended:
             if _days(episode.starts[-1], now) >= _FLAPPING_DAYS:
                 del episodes[problem]
         elif _is_over(problem, episode, situation):
-            episode.absent_since = episode.absent_since or now
+            episode.absent_since = min(episode.absent_since or now, now)
             if len(episode.starts) < _FLAPPING_STARTS or _days(episode.absent_since, now) >= _CALM_DAYS:
                 episode.ended = True
                 ended.append(episode)
@@ -78,8 +79,16 @@ def _is_over(problem: str, episode: Episode, situation: Situation) -> bool:
         return False
     if problem == FAILURE and episode.name != Name.STORE_UNREADABLE and (last := situation.last_cycle):
         # A failure of the store is not in the run log, so only a later cycle can show that it has passed.
-        return not _was_interrupted(situation) and (last.finished_at or 0) >= episode.starts[-1]
+        started_at = episode.starts[-1] - _shift_seconds(situation)
+        return not (_was_interrupted(situation) or (last.finished_at or 0) < started_at <= situation.now)
     return True
+
+
+def _shift_seconds(situation: Situation) -> float:
+    """`run --once --date` acts as on that day."""
+    if situation.daemon_since or not ((last := situation.last_cycle) and last.dated):
+        return 0
+    return (last.day - datetime.fromtimestamp(situation.now, UTC).date()).total_seconds()
 
 
 def _was_interrupted(situation: Situation) -> bool:
