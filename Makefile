@@ -8,7 +8,8 @@ demo: .venv/ready  ## Bid for a simulated shop, and write a report
 
 # The tests fill the cores themselves, so NumPy's own threads would only get in the way.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
-SCENARIOS := tests/crash tests/upgrade tests/service/test_daemon.py tests/notify/test_processes.py \
+SCENARIOS := tests/crash tests/docs tests/core/test_plan_command.py tests/core/test_status_command.py \
+	tests/upgrade tests/service/test_daemon.py tests/notify/test_processes.py \
 	tests/core/test_economics.py tests/core/test_moves.py tests/core/test_steering.py tests/holds/test_holds.py tests/holds/test_mishaps.py \
 	tests/files/test_splits.py tests/google_ads/test_days.py tests/google_ads/test_random_trees.py \
 	tests/pooled/test_strategy.py tests/reporting/test_lift.py \

@@ -1,11 +1,14 @@
 """Errors, named for what the caller should do. Each message gives the cause and the remedy."""
 
+import sys
 from pathlib import Path
-from traceback import extract_tb
+from traceback import walk_tb
 
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_HELD = 3
+
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "pandas", "pyarrow", "scipy"}
 
 
 class ShopbidError(Exception):
@@ -56,8 +59,9 @@ def cause_of(error: BaseException) -> str:
         error, TypeError | AttributeError | NameError | LookupError | SystemExit
     ):
         return str(error)
-    place = "".join(
-        f", at line {frame.lineno} of {Path(frame.filename).name}"
-        for frame in extract_tb(error.__traceback__)[-1:]
-    )
-    return f"a fault in the code{place}"
+    places = [
+        f", at line {line} of {Path(frame.f_code.co_filename).name}"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
+    ]
+    return f"a fault in the code{places[-1] if places else ''}"

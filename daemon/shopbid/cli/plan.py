@@ -35,8 +35,7 @@ def plan(
     from shopbid.cycle.endings import explained
     from shopbid.cycle.look import look_at_account
     from shopbid.cycle.preview import previewing
-    from shopbid.cycle.summary import plan_notes, plan_summary
-    from shopbid.runs import Run
+    from shopbid.cycle.summary import plan_notes
 
     goals = {"min_roas": min_roas, "monthly_budget": monthly_budget, "daily_budget": daily_budget}
     config_file = with_limits(load_config(config), goals)
@@ -47,18 +46,15 @@ def plan(
         made = plan_account(config_file, look)
     if made.failure and not look.has_bid_side:
         raise explained(made.failure)
-    outlook, notes = (
-        plan_summary(settings, made, Run(look.inputs.today, 0), None).outlook,
-        plan_notes(settings, made),
-    )
-    if previewed := ", ".join(f"{key}: {text}" for key, text in goals.items() if text is not None):
-        notes.append(f"this is a preview; to keep it, put {{{previewed}}} under limits in the config")
+    notes = plan_notes(settings, made)
+    if previewed := " and ".join(f"`{key}: {text}`" for key, text in goals.items() if text is not None):
+        notes.append(f"this is a preview; to keep it, put {previewed} under `limits` in the config")
     if csv is not None:
         notes.append(f"the whole plan is in {', '.join(map(str, write_plan_files(made, csv)))}")
     if as_json:
-        print_plan_json(made, outlook, notes)
+        print_plan_json(made, notes)
     else:
-        print_plan(made, settings.strategy.name, outlook, notes, rows)
+        print_plan(made, settings.strategy.name, notes, rows)
     if made.failure:
         raise explained(made.failure)
     raise typer.Exit(EXIT_HELD if made.holds else 0)

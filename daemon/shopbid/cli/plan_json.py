@@ -8,10 +8,9 @@ from shopbid.cli.outlook_table import outlook_facts
 from shopbid.cli.plan_files import bid_rows, forecast_totals, tier_rows
 from shopbid.contracts.commands import json_text
 from shopbid.cycle.account_plan import AccountPlan
-from shopbid.outlook import Outlook
 
 
-def print_plan_json(whole: AccountPlan, outlook: Outlook, notes: list[str]) -> None:
+def print_plan_json(whole: AccountPlan, notes: list[str]) -> None:
     made, steering = whole.bids, whole.steering
     summary = {
         "date": made.record.today,
@@ -24,7 +23,7 @@ def print_plan_json(whole: AccountPlan, outlook: Outlook, notes: list[str]) -> N
         "tracking_breaks": [str(found) for found in whole.breaks],
         "multipliers": dict(made.multipliers),
         "forecast": forecast_totals(made),
-        "outlook": outlook_facts(outlook),
+        "outlook": outlook_facts(whole.outlook),
         "tier_advice": steering and asdict(steering.tier_advice),
     }
     frames = {

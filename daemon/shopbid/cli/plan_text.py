@@ -11,13 +11,12 @@ from shopbid.contracts.commands import money, print_table
 from shopbid.contracts.money import currency_digits
 from shopbid.cycle.account_plan import AccountPlan
 from shopbid.cycle.summary import steering_summary
-from shopbid.outlook import Outlook
 
 _TITLE_LENGTH = 40
 _UNITS = {"daily_budget": "unit of daily budget", "capacity": "conversion of capacity"}
 
 
-def print_plan(whole: AccountPlan, strategy: str, outlook: Outlook, notes: list[str], rows: int) -> None:
+def print_plan(whole: AccountPlan, strategy: str, notes: list[str], rows: int) -> None:
     look = whole.look
     currency, with_strategy = (
         look.reconciled.platform.account.currency,
@@ -28,7 +27,7 @@ def print_plan(whole: AccountPlan, strategy: str, outlook: Outlook, notes: list[
     if look.has_bid_side:
         _print_bids(whole, rows, digits)
     _print_steering(whole, rows, digits)
-    print_outlook(outlook, digits)
+    print_outlook(whole.outlook, digits)
     for found in (found for found in whole.breaks if not found.ongoing):
         print(f"Left out of the estimates: {found}.")
     for hold in whole.holds:

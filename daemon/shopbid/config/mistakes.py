@@ -14,7 +14,8 @@ _NUMBER = "should be a plain number with a decimal point, like 2.50"
 _WORDS = {
     **dict.fromkeys(("model", "dict", "mapping"), _SETTINGS),
     **dict.fromkeys(("tuple", "list", "set", "frozen"), _LIST),
-    **dict.fromkeys(("float", "finite", "decimal"), _NUMBER),
+    **dict.fromkeys(("float", "decimal"), _NUMBER),
+    "finite": "should be a finite number, like 2.50",
     "int": "should be a whole number, like 7",
     "bool": "should be true or false",
     "date": "should be a day that exists, as year-month-day, like 2026-11-27",
