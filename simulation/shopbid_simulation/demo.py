@@ -134,9 +134,9 @@ def print_demo(outcome: dict[str, Any]) -> None:
 
 def _print_account(account: dict[str, Any], days: int) -> None:
     reported, true, estimate = account["reported"], account["true"], "no estimate yet"
-    if reported["daily_gain_range"]:
-        low, high = map(signed, reported["daily_gain_range"])
-        estimate = f"{signed(reported['daily_gain'])} (90% range {low} to {high})"
+    if span := reported["daily_gain_range"]:
+        middle, low, high = (signed(amount, *span) for amount in (reported["daily_gain"], *span))
+        estimate = f"{middle} (90% range {low} to {high})"
     print(f"\nThe whole account over those {days} days:")
     print_table(
         ["EUR", "In the report", "Simulator's truth"],

@@ -88,7 +88,7 @@ def test_the_gain_the_problems_and_the_outlook_are_shown(stage, report):
     text = report()
     chain = [
         "What the ads earned",
-        "(an estimate) +12 EUR profit a day 90% range -3.00 to +28, so it may be nothing",
+        "(an estimate) +12 EUR profit a day 90% range -3 to +28, so it may be nothing",
         "What needs you 1 thing A goal cannot be met",
         "A ROAS of <900%> is out of reach. What to do:",
         "Results by campaign",
@@ -124,6 +124,15 @@ def test_a_move_is_put_down_to_what_changed_since_the_bid_was_set(stage, explain
     words = "3 sales since 2 March raised a click's worth from 0.60 to 0.69."
     assert reason_of(stage, stage.run(1)) == words
     assert words in explain("A-1")
+
+
+def test_a_new_bound_is_named_and_so_is_its_end(stage):
+    propose(stage, 0.33)
+    stage.run()
+    stage.configure(limits={"max_bid": 0.28})
+    assert reason_of(stage, stage.run(1)) == "The highest bid allowed moved its target bid from 0.33 to 0.28."
+    stage.configure()
+    assert reason_of(stage, stage.run(2)) == "It is no longer moved by the highest bid allowed."
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,10 @@ def test_the_demo_beats_the_old_bids_and_leaves_only_its_report(tmp_path):
     assert outcome["steered"]["days"][0]["targets_changed"]
     assert sum(day["items_moved"] for day in outcome["steered"]["days"])
     assert [path.name for path in tmp_path.iterdir()] == ["shopbid-demo.html"]
+    reported, true = outcome["account"]["reported"], outcome["account"]["true"]
+    page = (tmp_path / "shopbid-demo.html").read_text()
+    assert f">{reported['profit']:,.0f} <span>EUR profit after ads" in page
+    assert reported["cost"] == pytest.approx(true["cost"], rel=0.1)
 
 
 def test_the_demo_says_that_its_profit_is_simulated():

@@ -30,6 +30,8 @@ def by_category(results: Results) -> pd.DataFrame | None:
     """By the first level that divides the spend, since many feeds have all products under one root."""
     fallback = None
     for column in _CATEGORY_COLUMNS:
+        if not any(column in side.catalog for side in results.sides):
+            continue
         sums = _by_attribute(results, column)
         if sums["cost"].max() <= _MOST_SPEND_IN_ONE_CATEGORY * sums["cost"].sum():
             return _table(results, sums, "No category known")

@@ -55,7 +55,7 @@ def report_contents(store: Store, config: Config, period_days: int) -> Contents:
         "trends": {
             name: charts.trend_chart(results.daily[name][-max(CHARTED_DAYS, period_days) :], first_push)
             for name in MEASURES
-            if len(results.period)
+            if results.daily.any(axis=None)
         },
         "late_sides": _late_sides(results),
         "campaigns": [],

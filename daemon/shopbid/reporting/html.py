@@ -2,9 +2,8 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -37,7 +36,8 @@ def write_report(config_file: ConfigFile, path: Path, period_days: int = 28) -> 
         raise InputError(f"{path} is a folder; name a file, such as {path / 'report.html'}")
     with read_store(config_file.config.state_dir) as store:
         contents = report_contents(store, config_file.config, period_days)
-    page = _rendered(contents)
+    template = _environment(currency_digits(contents["currency"])).get_template("report.html")
+    page = template.render(contents, wording=wording, steering_wording=steering_wording)
     try:
         with replacing(path) as scratch:
             scratch.write_text(page, encoding="utf-8")
@@ -52,8 +52,8 @@ def _realised_roas(sums: pd.Series) -> str:
     return steering_wording.roas(value / sums["cost"] if sums["cost"] else None)
 
 
-def _rendered(contents: dict[str, Any]) -> str:
-    digits = currency_digits(contents["currency"])
+@cache
+def _environment(digits: int) -> Environment:
     environment = Environment(
         loader=PackageLoader("shopbid.reporting"),
         autoescape=True,
@@ -77,6 +77,4 @@ def _rendered(contents: dict[str, Any]) -> str:
         "sentence": lift_sentence,
         "with_code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))),
     }
-    return environment.get_template("report.html").render(
-        contents, wording=wording, steering_wording=steering_wording
-    )
+    return environment

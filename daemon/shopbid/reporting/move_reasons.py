@@ -102,9 +102,12 @@ def _standing(plan: Row, digits: int) -> list[str]:
         else "going by similar products"
     )
     sentences = [f"{evidence}, a click's worth is put at {worth}, and profit is highest at a bid of {best}"]
-    if (plan["best_bid"] - plan["current_bid"]) * (plan["bid"] - plan["current_bid"]) <= 0:
-        limit = " and ".join(_limits_on_target(plan))
-        sentences.append(f"the move comes from {limit}" if limit else reason_words(plan["reason"]))
+    sign = 1 if plan["bid"] > plan["current_bid"] else -1
+    if pulling := [name for name, pull in _pulls_on_target(plan).items() if sign * pull > 0]:
+        limits = " and ".join(map(limit_words, pulling))
+        sentences.append(f"because of {limits}, it heads for {money(plan['target_bid'], digits)}")
+    elif sign * (plan["best_bid"] - plan["current_bid"]) <= 0:
+        sentences.append(reason_words(plan["reason"]))
     return sentences
 
 
@@ -114,8 +117,13 @@ def _limits(plan: Row) -> list[str]:
     ]
 
 
-def _limits_on_target(plan: Row) -> list[str]:
-    return [limit_words(name) for name in _limits(plan) if name not in _LIMITS_ON_THE_WAY]
+def _pulls_on_target(plan: Row) -> dict[str, float]:
+    """The logarithm of the factor by which each goal, boost or bound moved the target bid."""
+    pulls, before = {}, plan["strategy_bid"]
+    for name in _limits(plan):
+        if name not in _LIMITS_ON_THE_WAY and (after := plan[f"after_{name}"]) > 0:
+            pulls[name], before = log(after / before), after
+    return pulls
 
 
 @dataclass(frozen=True)
@@ -220,10 +228,14 @@ class _Move:
         return ""
 
     def _goals(self) -> str:
-        now, then = _limits_on_target(self.now), _limits_on_target(self.then)
-        if ended := [limit for limit in then if limit not in now]:
-            return f"it is no longer moved by {' or '.join(ended)}"
-        return f"{' and '.join(now)} moved its target bid {self._from_to('target_bid')}" if now else ""
+        now, then = _pulls_on_target(self.now), _pulls_on_target(self.then)
+        changes = {name: now.get(name, 0) - then.get(name, 0) for name in now | then}
+        if not changes:
+            return ""
+        limit = (max if self._up else min)(changes, key=changes.__getitem__)
+        if limit not in now:
+            return f"it is no longer moved by {limit_words(limit)}"
+        return f"{limit_words(limit)} moved its target bid {self._from_to('target_bid')}"
 
     def _way(self) -> str:
         if not (limits := [name for name in _limits(self.then) if name in _LIMITS_ON_THE_WAY]):

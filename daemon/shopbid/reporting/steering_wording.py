@@ -81,7 +81,7 @@ def tier_reason(reason: str) -> str:
 
 
 def limit_words(limit: str) -> str:
-    return LIMITS.get(limit, limit)
+    return LIMITS.get(limit) or wording.limit_words(limit)
 
 
 def roas(ratio: float | None, unknown: str = "-") -> str:

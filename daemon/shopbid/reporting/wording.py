@@ -53,6 +53,11 @@ OVERRULING_REASONS: dict[str, str] = {
 
 LIMITS = {
     "daily_budget": "the daily budget",
+    "monthly_budget": "the monthly budget",
+    "campaign_budgets": "the budget that your config gives its campaign",
+    "platform_budget": "its campaign's budget in Google Ads",
+    "min_roas": "the ROAS floor",
+    "boost": "the boost in your config",
     "capacity": "the shop's capacity for orders",
     "daily_budget_and_capacity": "the daily budget and the shop's capacity for orders",
     "tracking_break": "the bound on the general level of bids while a break in tracking may be real",
@@ -118,9 +123,9 @@ def what_if_rows(what_if: WhatIf) -> list[tuple[str, Point]]:
     return sorted(rows, key=lambda row: row[1].cost)
 
 
-def signed(amount: float, digits: int = 2) -> str:
-    """An estimate of 10 or more needs no decimals."""
-    return f"{amount:+z,.{0 if abs(amount) >= 10 else digits}f}"
+def signed(amount: float, *beside: float, digits: int = 2) -> str:
+    """An estimate needs no decimals if it, or a figure beside it, is 10 or more."""
+    return f"{amount:+z,.{0 if max(map(abs, (amount, *beside))) >= 10 else digits}f}"
 
 
 def capitalised(words: str) -> str:
