@@ -12,7 +12,7 @@ SCENARIOS := tests/crash tests/docs tests/core/test_plan_command.py tests/core/t
 	tests/upgrade tests/service/test_daemon.py tests/notify/test_processes.py \
 	tests/core/test_economics.py tests/core/test_moves.py tests/core/test_steering.py tests/holds/test_holds.py tests/holds/test_mishaps.py \
 	tests/files/test_splits.py tests/google_ads/test_days.py tests/google_ads/test_random_trees.py \
-	tests/pooled/test_strategy.py tests/reporting/test_lift.py \
+	tests/pooled/test_strategy.py tests/reporting/test_lift.py tests/core/test_gain.py \
 	tests/simulation/test_commands.py tests/simulation/test_unattended.py
 
 test: .venv/ready-dev

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
-from benchmarks.holdout import trial
+from benchmarks.holdout import trials
 from shopbid.config.loader import load_config
 from shopbid.planning.products import build_products
 from shopbid.run_wording import lift_sentence
 from shopbid.runs import Lift
-from shopbid.stats.lift import ItemTotals, profit_lift
+from shopbid.stats.lift import INFORMATIVE_MARGIN, ItemTotals, days_until_informative, profit_lift
 from tests.core.scripted import day, steady_reports
 
 ITEMS = [f"item-{number}" for number in range(200)]
@@ -45,10 +45,10 @@ def test_the_lift_follows_the_currency_and_ignores_the_order(seed, rate):
 
 
 def test_the_interval_covers_the_truth_in_the_mock_shop_and_beats_welchs():
-    trials = np.array([trial({"products": 1500}, 0.3, 14, seed) for seed in range(24)])
-    true_lift, low, high, welch_low, welch_high = trials.T
-    assert (((low <= true_lift) & (true_lift <= high)).mean(axis=1) >= 0.85).all()
-    assert np.median(high - low) < np.median(welch_high - welch_low)
+    drawn = [row for seed in range(24) for row in trials({"products": 1500}, 0.3, 14, seed, (28,), 1)]
+    drawn = pd.DataFrame(drawn)
+    assert (drawn.eval("abs(error) <= margin").groupby(drawn["lifted"]).mean() >= 0.85).all()
+    assert drawn["margin"].median() < drawn["welch_margin"].median()
 
 
 def test_without_earlier_data_a_long_tail_is_covered_about_95_times_in_100():
@@ -145,3 +145,28 @@ def test_copies_of_an_item_are_one_observation(stage):
     reports = steady_reports(day(-20), day(9), ITEMS)
     reports["cost"] = np.random.default_rng(0).uniform(1, 9, len(reports))
     assert vars(lift_with(["NL", "BE", "DE"])) == pytest.approx(vars(lift_with(["NL"])))
+
+
+def test_no_figure_is_given_while_the_margin_is_wide(stage, managed):
+    stage.reports["cost"] *= np.random.default_rng(0).exponential(10, len(stage.reports))
+    stage.run(0)
+    run = stage.run(10)
+    assert run.plan.lift == Lift(day(0), 10)
+    assert any("a holdout of 20%" in note for note in run.plan.notes)
+
+
+def test_the_wait_is_told_before_the_holdout_starts_and_not_once_there_is_a_figure(stage, managed, cli):
+    assert "a holdout of 20% is unlikely ever" in cli("check", "--date", str(day(0)))[1]
+    stage.reports[["clicks", "cost", "conversions", "conversion_value"]] *= 3
+    assert any("a holdout of 20% needs at least" in note for note in stage.run(0).plan.notes)
+    assert not any("holdout" in note for note in stage.run(10).plan.notes)
+
+
+def test_the_margin_is_about_as_foretold_on_the_day_foretold():
+    generator = np.random.default_rng(0)
+    size, holdout = generator.lognormal(-1, 1, 5000), generator.random(5000) < 0.3
+    earlier = drawn_totals(generator, 60 * size)
+    days = days_until_informative(earlier, 60, 0.3)
+    soon, then = (drawn_totals(generator, share * days * size) for share in (0.25, 1))
+    assert profit_lift(earlier, soon, holdout, INFORMATIVE_MARGIN) is None
+    assert profit_lift(earlier, then, holdout, INFORMATIVE_MARGIN)

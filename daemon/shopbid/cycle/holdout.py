@@ -1,4 +1,4 @@
-"""Remember when the holdout began, and measure the lift against it."""
+"""Say how long the holdout takes, remember when it began, and measure the lift against it."""
 
 from datetime import date, timedelta
 
@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Economics, Policy
-from shopbid.contracts.arrays import Bools, Floats
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.keys import item_identities
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.planning.earnings import regular_shares
 from shopbid.planning.plan import Plan
 from shopbid.runs import Lift
-from shopbid.stats.lift import ItemTotals, profit_lift
+from shopbid.stats.lift import INFORMATIVE_MARGIN, ItemTotals, days_until_informative, profit_lift
 from shopbid.store.earnings import stored_earnings
 from shopbid.store.store import Store
 
@@ -30,7 +30,7 @@ def note_holdout_start(store: Store, share: float, today: date) -> None:
 
 
 def measure_lift(store: Store, policy: Policy, plan: Plan, reconciled: Reconciled) -> Lift | None:
-    """None until bids have been pushed with this share."""
+    """None until bids have been pushed with this share, and without a figure until that is informative."""
     state = store.database.state()
     since, share = state.holdout or (None, None)
     if since is None or share != policy.holdout.share:
@@ -45,15 +45,41 @@ def measure_lift(store: Store, policy: Policy, plan: Plan, reconciled: Reconcile
 
     # Each larger holdout contains the smaller ones, so only days before the first are alike for both groups.
     earlier = _earlier_sums(store, plan, reconciled, state.first_holdout_since or since, policy.economics)
-    # An item is drawn with all its placements, so together they are one observation.
-    item = pd.factorize(item_identities(products.identity, products.table))[0]
-
-    def by_item(sums: Floats) -> ItemTotals:
-        return ItemTotals(*(np.bincount(item, each).astype(float) for each in sums))
-
-    holdout = np.bincount(item, products.holdout) > 0
-    lift = profit_lift(by_item(earlier), by_item(_history_sums(plan, counted)), holdout)
+    item = _items(plan)
+    periods = _by_item(item, earlier), _by_item(item, _history_sums(plan, counted))
+    lift = profit_lift(*periods, np.bincount(item, products.holdout) > 0, INFORMATIVE_MARGIN)
     return Lift(since, days, *(total / days for total in lift or ()))
+
+
+def holdout_notes(policy: Policy, plan: Plan, lift: Lift | None) -> list[str]:
+    """How long the holdout takes, until it gives a figure."""
+    history, share = plan.record.history, policy.holdout.share
+    if not share or not len(plan.record.products) or (lift and lift.estimate is not None):
+        return []
+    recent = history.covered & (np.arange(history.days) >= history.days - _EARLIER_DAYS.days)
+    earlier = _by_item(_items(plan), _history_sums(plan, recent))
+    if not earlier.conversions.any():
+        return [f"how long a holdout of {share:.0%} takes cannot be said until the reports show sales"]
+    aim = f"to measure the lift to within {INFORMATIVE_MARGIN:.0%} of the profit before ads"
+    days = max(days_until_informative(earlier, int(recent.sum()), share), _MIN_DAYS)
+    if days > policy.history_days:
+        return [
+            f"a holdout of {share:.0%} is unlikely ever {aim}, since the shop has too few sales for that; "
+            "raise holdout.share, or remove it and go by the estimated gain"
+        ]
+    return [
+        f"a holdout of {share:.0%} needs at least {days:.0f} days in all {aim}, and gives no figure until it does"
+    ]
+
+
+def _items(plan: Plan) -> Ints:
+    """An item is drawn with all its placements, so together they are one observation."""
+    products = plan.record.products
+    return pd.factorize(item_identities(products.identity, products.table))[0]
+
+
+def _by_item(item: Ints, sums: Floats) -> ItemTotals:
+    return ItemTotals(*(np.bincount(item, each).astype(float) for each in sums))
 
 
 def _history_sums(plan: Plan, counted: Bools) -> Floats:

@@ -14,6 +14,7 @@ from shopbid.contracts.money import MICROS
 from shopbid.contracts.reasons import Reason
 from shopbid.contracts.record import History
 from shopbid.cycle.account_plan import AccountPlan
+from shopbid.cycle.holdout import holdout_notes
 from shopbid.cycle.look import Look
 from shopbid.cycle.whole_account import USUAL_DAYS, whole_account
 from shopbid.planning.products import matching
@@ -92,7 +93,7 @@ def plan_summary(policy: Policy, whole: AccountPlan, run: Run, lift: Lift | None
         strategy=policy.strategy.name,
         digest=_digest(whole, run.config_digest),
         holds=whole.holds,
-        notes=tuple(plan_notes(policy, whole)),
+        notes=tuple(plan_notes(policy, whole, lift)),
         tracking_breaks=tuple(str(each) for each in whole.breaks if newest - each.last_day < _RECENT_BREAK),
         lift=lift,
         by_mip=_counts(frame["mip"]),
@@ -122,7 +123,7 @@ def steering_summary(plan: AccountPlan) -> SteeringSummary:
     )
 
 
-def plan_notes(policy: Policy, whole: AccountPlan) -> list[str]:
+def plan_notes(policy: Policy, whole: AccountPlan, lift: Lift | None = None) -> list[str]:
     """What the operator could do better."""
     plan, inputs, steered = whole.bids, whole.look.inputs, whole.look.steered
     sides = [inputs, steered.inputs.items] if steered else [inputs]
@@ -161,7 +162,7 @@ def plan_notes(policy: Policy, whole: AccountPlan) -> list[str]:
         )
     if isinstance(adapter := whole.look.reconciled.platform.adapter, GivesNotes):
         notes += adapter.notes(whole.look.reconciled.today)
-    return notes + whole.notes
+    return notes + holdout_notes(policy, plan, lift) + whole.notes
 
 
 def _digest(whole: AccountPlan, settings: str) -> str:

@@ -10,6 +10,13 @@ import numpy as np
 
 from shopbid.contracts.arrays import Bools, Floats, ratio
 
+INFORMATIVE_MARGIN = 0.1
+"""Of the managed items' profit before ads. A wider interval would hide a usual lift."""
+_DEVIATIONS_TO_95_PERCENT = 1.96
+# An interval's variance, over that which the number of sales alone gives it.
+_OTHER_NOISE = 1.8
+# How far an item's income moves for reasons of its own.
+_DRIFT_SD = 0.1
 _MIN_ITEMS = 20
 _MIN_HOLDOUT_CONVERSIONS = 10
 # Gives an item without earlier clicks a small prediction too.
@@ -37,8 +44,25 @@ class Interval(NamedTuple):
     high: float
 
 
-def profit_lift(earlier: ItemTotals, since: ItemTotals, holdout: Bools) -> Interval | None:
-    """Over the whole period `since`, with a 95% interval. None while the holdout is too small to say."""
+def days_until_informative(earlier: ItemTotals, earlier_days: int, share: float) -> float:
+    """Infinite where the items' own differences, which no waiting averages out, are too large already."""
+    income = earlier.income.sum()
+    if min(share, 1 - share) * len(earlier.income) < _MIN_ITEMS or income <= 0:
+        return np.inf
+    luck = _OTHER_NOISE * earlier.income**2 / np.maximum(earlier.conversions, 1)
+    mispredicted = luck @ (earlier.conversions / (earlier.conversions + _PRIOR_CONVERSIONS))
+    mispredicted += _DRIFT_SD**2 * earlier.income @ earlier.income
+    allowed = share * (1 - share) * (INFORMATIVE_MARGIN * income / _DEVIATIONS_TO_95_PERCENT) ** 2
+    return float(ratio(earlier_days * luck.sum(), allowed - mispredicted, np.inf))
+
+
+def profit_lift(
+    earlier: ItemTotals, since: ItemTotals, holdout: Bools, widest_margin: float | None = None
+) -> Interval | None:
+    """Over the whole period `since`, with a 95% interval.
+
+    None while the holdout is too small to say, or the margin is more than that share of the managed items' income.
+    """
     managed = ~holdout
     # By what the holdout should have sold: to wait for its actual sales would favour lucky holdouts.
     if (
@@ -62,6 +86,10 @@ def profit_lift(earlier: ItemTotals, since: ItemTotals, holdout: Bools) -> Inter
     # One that drew them rests on those few: Satterthwaite's degrees of freedom, from the predicted sizes.
     weights = predicted_income * np.where(holdout, scale**2, 1)
     margin = stdtrit(weights.sum() ** 2 / (weights**2).sum(), 0.975) * np.sqrt(variance)
+    # An unlucky holdout both overstates the lift and looks steady, so the managed items must agree.
+    usual_margin = _DEVIATIONS_TO_95_PERCENT * np.sqrt(borrowed)
+    if widest_margin and max(margin, usual_margin) > widest_margin * since.income[managed].sum():
+        return None
     estimate = income_gain - cost_rise
     return Interval(estimate, float(estimate - margin), float(estimate + margin))
 

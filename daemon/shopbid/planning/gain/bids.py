@@ -4,9 +4,11 @@ The curves say by what factors each day's clicks and cost would have differed. T
 day's own sales, which came after its bid was chosen, so the luck that led to a raise is not counted as its gain.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.strategy import Outcome
@@ -21,18 +23,22 @@ from shopbid.planning.gain.estimate import (
 )
 from shopbid.planning.plan import Plan
 
-_SAMPLE_PRODUCTS, _SAMPLE_SALT = 4000, 51
+_SAMPLE_PRODUCTS, _SAMPLE_SALT = 3000, 51
 _SAME_BID = 1e-4
-# A day's outcome stands for at most this many times its clicks; the forecast fills in the rest.
-_MOST_WEIGHT = 3.0
-_OWN_SALES_SHARE = 1.0
+# A day's outcome stands for at most this many times its clicks again; the forecast fills in the rest.
+_MOST_WEIGHT = 1.0
 # Standard deviations of logarithms: of the click curve's slope, shop-wide and for one product, and of the CPC's.
 _SHOP_SLOPE_SD, _PRODUCT_SLOPE_SD, _CPC_SLOPE_SD = 0.2, 0.4, 0.1
+# The shop-wide variance is twice as large while the bids have been moving for only this long.
+_LEARNING_DAYS = 14
 # Of the elasticity of the conversion rate against the bid.
 _RATE_SLOPE_SD = 0.05
 # Of what the forecast fills in.
 _FORECAST_SD = 0.3
 _UNFITTED_DOUBT = 2.5
+# A bid is cut where its curve seems too flat, and raised where it seems too steep. The slope's log is moved
+# back by this much, over this reach in the log of the clicks.
+_CUT_CURSE, _RAISE_CURSE, _FITTED_REACH = 0.25, 0.1, 1.0
 _TINY = 1e-12
 
 
@@ -42,35 +48,34 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
     if plan.vetted.worthless or not len(days) or (replaced.since == NEVER).all():
         return None
     own = np.where(replaced.own_micros > 0, from_micros(replaced.own_micros), plan.record.first_bids)
-    curves = _Curves(plan, own)
-    products, weight = _sample(curves.size * (replaced.since < NEVER), plan.record.products.identity)
-    own, bids = own[products], history.bids[days[0] :, products].astype(float)
-    changed = replaced.of(products).on(history, days) & (np.abs(np.log(bids / own)) > _SAME_BID)
+    spans = _Spans(plan, own)
+    products, weight = _sample(spans.size * (replaced.since < NEVER), plan.record.products.identity)
+    log_own, log_bids = np.log(own[products]), np.log(history.bids[days[0] :, products])
+    changed = replaced.of(products).on(history, days) & (np.abs(log_bids - log_own) > _SAME_BID)
     changed &= history.covered[days, None]
     if not (counted := days_since_change(history, changed.any(axis=1))):
         return None
 
-    day, column = np.nonzero(changed)
-    product, day = products[column], days[day]
-    bids, own = bids[changed], own[column]
-    at_bid = curves.logs(product, bids)
-    more = Outcome(*np.subtract(curves.logs(product, own), at_bid))
-    cells = _Cells(plan, day, product, Outcome(*np.exp(at_bid)), more.clicks)
+    cells = _Cells(plan, spans.curves(products), log_bids, log_own, changed)
+    more, rise = cells.log_more, cells.log_rise
+    fitted = np.clip(more.clicks, -_FITTED_REACH, _FITTED_REACH)
+    curse = np.where(rise > 0, _CUT_CURSE, -_RAISE_CURSE)
 
     def by_product(values: Floats) -> Floats:
-        return np.bincount(column, values, len(products)) * weight
+        return np.bincount(cells.column, values, len(products)) * weight
 
     def gains(click_slope: float = 0, cpc_slope: float = 0, rate_slope: float = 0) -> Floats:
-        clicks = more.clicks * np.exp(click_slope)
+        clicks = more.clicks + fitted * np.expm1(click_slope + curse)
         cost = clicks + (more.cost - more.clicks) * np.exp(cpc_slope)
-        gross = clicks + more.conversions - more.clicks + rate_slope * np.log(own / bids)
+        gross = clicks + (more.conversions - more.clicks) + rate_slope * rise
         return by_product(cells.cost * np.expm1(cost) - cells.gross_profit * np.expm1(gross))
 
     gain = gains()
-    lower, higher = gains(-_SHOP_SLOPE_SD), gains(_SHOP_SLOPE_SD)
+    slope_sd = _SHOP_SLOPE_SD * np.sqrt(1 + _LEARNING_DAYS / len(counted))
+    lower, higher = gains(-slope_sd), gains(slope_sd)
     of_curves = (
         paired_doubt(lower.sum(), higher.sum(), gain.sum())
-        + paired_doubt(lower, higher, gain) * (_PRODUCT_SLOPE_SD / _SHOP_SLOPE_SD) ** 2
+        + paired_doubt(lower, higher, gain) * (_PRODUCT_SLOPE_SD / slope_sd) ** 2
         + (gains(cpc_slope=_CPC_SLOPE_SD) - gain).sum() ** 2
         + (gains(rate_slope=_RATE_SLOPE_SD) - gain).sum() ** 2
     )
@@ -84,8 +89,24 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
     return SideGain(counted, float(gain.sum()), float(variance))
 
 
-class _Curves:
-    """The forecast over the span of each product's bids, as a parabola through three points in logarithms."""
+class _Curves(NamedTuple):
+    """For some products, the logs of an `Outcome` as parabolas in the log of the bid."""
+
+    products: Ints
+    middle: Floats
+    coefficients: Floats
+    """Powers by figures by products."""
+
+    def at(
+        self, log_bids: Floats, column: Ints | slice = slice(None), figure: int | slice = slice(None)
+    ) -> Floats:
+        level, slope, bend = self.coefficients[:, figure][..., column]
+        distance = log_bids - self.middle[column]
+        return level + distance * (slope + distance * bend)
+
+
+class _Spans:
+    """The forecast at the lowest, the middle and the highest of each product's bids."""
 
     def __init__(self, plan: Plan, own: Floats) -> None:
         bids = plan.record.history.bids[window(plan.record.history)[0] :]
@@ -99,13 +120,11 @@ class _Curves:
         self.size = (np.abs(high.cost - low.cost) + np.abs(sales) + _TINY) * moved
         """Of the part that a product can have in the gain."""
 
-    def logs(self, product: Ints, bids: Floats) -> Floats:
-        used, place = np.unique(product, return_inverse=True)
-        points = [[each[used] for each in point] for point in self._points]
-        low, middle, high = np.log(np.maximum(points, _TINY))
-        side = (np.log(bids) - self._middle[product]) / self._reach[product]
-        slope, bend = (high - low) / 2, (high + low) / 2 - middle
-        return middle[:, place] + side * (slope[:, place] + side * bend[:, place])
+    def curves(self, products: Ints) -> _Curves:
+        points = [[each[products] for each in point] for point in self._points]
+        (low, middle, high), reach = np.log(np.maximum(points, _TINY)), self._reach[products]
+        coefficients = [middle, (high - low) / 2 / reach, ((high + low) / 2 - middle) / reach**2]
+        return _Curves(products, self._middle[products], np.array(coefficients))
 
 
 def _forecast(plan: Plan, bids: Floats) -> Outcome:
@@ -131,31 +150,43 @@ def _sample(size: Floats, identity: Ints) -> tuple[Ints, Floats]:
 
 
 class _Cells:
-    """The outcome of these products on these days, with the forecast where the reports say too little."""
+    """The days and products with a `changed` bid that add to the gain: their outcome, and the own bid's beside it."""
 
-    def __init__(self, plan: Plan, day: Ints, product: Ints, expected: Outcome, log_more: Floats) -> None:
-        history = plan.record.history
-        rows, count = history.rows, history.bids.shape[1]
-        span, wanted = history.rows_from(day[0]), np.zeros(count, dtype=bool)
-        wanted[product] = True
-        row = span.start + np.flatnonzero(wanted[rows.product[span]])
-        cells, keys = day * count + product, rows.day[row].astype(np.intp) * count + rows.product[row]
-        cell = np.minimum(np.searchsorted(cells, keys), len(cells) - 1)
-        row, cell = row[cells[cell] == keys], cell[cells[cell] == keys]
+    def __init__(
+        self, plan: Plan, curves: _Curves, log_bids: Floats, log_own: Floats, changed: Bools
+    ) -> None:
+        history, rows = plan.record.history, plan.record.history.rows
+        first_day, width = history.days - len(changed), len(curves.products)
+        span, column_of = history.rows_from(first_day), np.full(len(plan.record.products), -1, dtype=np.int32)
+        column_of[curves.products] = np.arange(width)
+        row = span.start + np.flatnonzero((column_of >= 0)[rows.product[span]])
+        cell = (rows.day[row] - first_day) * width + column_of[rows.product[row]]
+        row, cell = row[changed.ravel()[cell]], cell[changed.ravel()[cell]]
+
+        log_clicks = curves.at(log_bids, figure=0)
+        usual = np.where(changed & history.ordinary[first_day:, curves.products], np.exp(log_clicks), 0)
+        # A day without clicks adds nothing, unless the forecast has to speak for it.
+        used = changed & (curves.at(log_own, figure=0) - log_clicks > np.log1p(_MOST_WEIGHT))
+        used.flat[cell] = True
+        day, self.column = np.nonzero(used)
+        place = np.searchsorted(day * width + self.column, cell)
 
         def summed(values: Floats) -> Floats:
-            return np.bincount(cell, values, len(cells))
+            return np.bincount(place, values, len(day))
 
-        clicks, cost, trusted = summed(rows.clicks[row]), summed(rows.cost[row]), rows.trusted[row]
-        gross, orders = rows.gross_profit[row] * trusted, rows.conversions[row] * trusted
-        worth = expected.conversions / expected.clicks * plan.forecast.sale_profit[product]
-        arrived = summed(rows.clicks[row] * trusted) * history.maturity[day]
-        usual = expected.clicks * history.ordinary[day, product]
-        heard = np.minimum(_MOST_WEIGHT / np.maximum(np.abs(np.expm1(log_more)), _TINY), 1)
-        unheard = (1 - heard) * usual * ratio(clicks.sum(), usual.sum(), 1)
-        self.cost = heard * cost + unheard * expected.cost / expected.clicks
-        believed = heard * _OWN_SALES_SHARE
-        self.filled_in = worth * (heard * clicks + unheard - believed * arrived)
-        self.gross_profit = self.filled_in + believed * summed(gross)
-        self.luck = believed**2 * summed(ratio(gross**2, np.maximum(orders, 1), 0))
+        at_bid = curves.at(log_bids[used], self.column)
+        self.log_more = Outcome(*(curves.at(log_own)[:, self.column] - at_bid))
+        self.log_rise = log_own[self.column] - log_bids[used]
+        """Both of the own bid over the one in force."""
+        cpc, rate = np.exp(at_bid[1:] - at_bid[0])
+        clicks, trusted = summed(rows.clicks[row]), rows.trusted[row]
+        gross = rows.gross_profit[row] * trusted
+        arrived = summed(rows.clicks[row] * trusted) * history.maturity[first_day + day]
+        heard = _MOST_WEIGHT / np.maximum(np.expm1(self.log_more.clicks), _MOST_WEIGHT)
+        unheard = (1 - heard) * usual[used] * ratio(clicks.sum(), usual.sum(), 1)
+        self.cost = heard * summed(rows.cost[row]) + unheard * cpc
+        worth = rate * plan.forecast.sale_profit[curves.products[self.column]]
+        self.filled_in = worth * (heard * (clicks - arrived) + unheard)
+        self.gross_profit = self.filled_in + heard * summed(gross)
+        self.luck = heard**2 * summed(gross**2 / np.maximum(rows.conversions[row], 1))
         """The variance of the gross profit."""

@@ -11,7 +11,7 @@ from shopbid.runs import Gain
 
 WINDOW_DAYS = 91
 NEVER = date.max.toordinal()
-_DEVIATIONS_TO_90_PERCENT = 1.645
+DEVIATIONS_TO_90_PERCENT = 1.645
 
 
 class Replaced(NamedTuple):
@@ -63,5 +63,5 @@ def daily_gain(*sides: SideGain | None) -> Gain | None:
     if not (days := {day for side in known for day in side.days}):
         return None
     estimate = sum(side.total for side in known) / len(days)
-    margin = _DEVIATIONS_TO_90_PERCENT * sum(side.variance for side in known) ** 0.5 / len(days)
+    margin = DEVIATIONS_TO_90_PERCENT * sum(side.variance for side in known) ** 0.5 / len(days)
     return Gain(min(days), len(days), estimate, estimate - margin, estimate + margin)
