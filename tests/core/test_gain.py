@@ -72,14 +72,14 @@ def test_a_persons_edit_becomes_the_own_bid(raised):
 def test_a_store_from_before_the_own_bids_were_kept_goes_by_its_history(raised):
     raised.run(0)
     before = raised.run(3).plan.gain
-    (own,) = raised.folder.rglob("own.parquet")
+    (own,) = raised.folder.rglob("own/bids.parquet")
     own.unlink()
     assert raised.run(5).plan.gain.estimate == pytest.approx(before.estimate, rel=1e-3)
 
 
 def test_a_failed_estimate_stops_no_bid(raised):
     raised.run(0)
-    (own,) = raised.folder.rglob("own.parquet")
+    (own,) = raised.folder.rglob("own/bids.parquet")
     own.write_text("damaged")
     raised.target = 0.36
     run = raised.run(1)

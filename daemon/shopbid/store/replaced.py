@@ -15,7 +15,7 @@ def note_replaced(ledger: Ledger, page: Page, inherited: Bools) -> Replaced:
 
     A person's edit becomes the new own value, and so does one that is `inherited` from a group.
     """
-    path, count = ledger.folder / "own.parquet", len(page.micros)
+    path, count = ledger.folder.with_name("own") / f"{ledger.lever.name}s.parquet", len(page.micros)
     stored = Replaced(*np.empty((2, 0), dtype=np.int64))
     if exists(path):
         stored = Replaced(**as_columns(read_table(path)))
