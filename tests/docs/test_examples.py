@@ -32,10 +32,14 @@ NOT_RUN = {
 # The rest of its block runs.
 INSTALLATION = "pip install /path/to/shopbid"
 
-# These take minutes as written. The last of two options counts, so all that is written is still parsed.
-SHORTENED = {"demo": "--days 2 --products 60", "simulate": "--days 2 --runs 1 --jobs 1"}
-# A TAC game has no other length.
-SHORTENED_GAME = "--runs 1 --jobs 1"
+# These take minutes as written, so an example with one of these words gets further options. The last of two counts,
+# and all that is written is still parsed. A TAC game has only one length.
+SHORTENED = {
+    "demo": "--days 1 --products 60",
+    "tac": "--runs 1 --jobs 1",
+    "rival": "--market rival:products=200 --days 2 --runs 1 --jobs 1",
+    "simulate": "--days 2 --runs 1 --jobs 1",
+}
 
 SCENES = {
     "README.md": scenes.downloads,
@@ -77,7 +81,7 @@ def shell(cli, tmp_path_factory, monkeypatch):
         transcript = []
 
         def shopbid(folder, arguments):
-            shorter = SHORTENED_GAME if "tac" in arguments else SHORTENED.get(arguments[0], "")
+            shorter = next((options for word, options in SHORTENED.items() if word in arguments), "")
             monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
             with chdir(folder):
                 code, printed = cli(*arguments, *shorter.split())

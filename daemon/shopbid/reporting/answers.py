@@ -39,9 +39,7 @@ def explain_item(inquiry: Inquiry, config: Config, item: str, placement: str | N
     """A record for each placement, each with the item's `tier`. An item without any has one, with an empty plan."""
     store, run, answer = inquiry.store, inquiry.run, Answer()
     products, items = find_item(store, run, item, placement)
-    placed = inquiry.bids(products)
-    # Reports may name an item in a placement that never had a plan or a bid.
-    for evidence in [each for each in placed if each.plan or each.history] or placed:
+    for evidence in inquiry.bids(products):
         moved = {evidence.number: evidence.plan} if evidence.plan and evidence.push != "unchanged" else {}
         why = move_reasons(store, run, moved).get(evidence.number, "")
         explanation = BidExplanation(evidence, config.mip, detailed=fit, why_moved=why)
@@ -58,4 +56,7 @@ def explain_item(inquiry: Inquiry, config: Config, item: str, placement: str | N
         labels = [*campaign_names(store, run).stack(), *(config.tiers.campaigns if config.tiers else ())]
         tier = answer.add(TierExplanation(evidence, labels))
         records = records or [tier | _NO_BID]
-    return Answer(answer.texts, [record | {"tier": tier} for record in records])
+    # Reports may name an item in a placement that never had a plan or a bid, and of which there is nothing to say.
+    told = zip(answer.texts, answer.records, strict=True)
+    texts = [text for text, record in told if record["plan"] or record["history"]] or answer.texts
+    return Answer(texts, [record | {"tier": tier} for record in records])
