@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from shopbid.contracts.adapter import Finding, PushBatch, PushStatus
-from shopbid.contracts.keys import identities, positions
+from shopbid.contracts.keys import identities
 from shopbid.contracts.reasons import Reason
 from shopbid_adapters.editor.imports import bid_rows, write_import
-from shopbid_adapters.files.bids import overlaid, read_bids, write_bids
+from shopbid_adapters.files.bids import BidsFile, overlaid, write_bids
 from shopbid_adapters.files.cache import Parsed
 from shopbid_adapters.files.checks import editor_findings
 from shopbid_adapters.files.membership import among
@@ -55,10 +55,13 @@ class _Exported(Uploads):
 class BidLever:
     def __init__(self, options: FileOptions, state_dir: Path, sources: Sources) -> None:
         self._options, self._pushes_path, self._sources = options, state_dir / "pushes.parquet", sources
+        self._file = BidsFile(options.bids_path)
 
     def live(self, today: date) -> pd.DataFrame:
         uploads = self._uploads(today)
-        return self._listed_bids() if uploads is None else self._exported_bids(uploads)
+        return (
+            self._listed_bids().drop(columns="identity") if uploads is None else self._exported_bids(uploads)
+        )
 
     def publish(self, today: date) -> None:
         if (uploads := self._uploads(today)) and uploads.started:
@@ -67,7 +70,7 @@ class BidLever:
     def push(self, today: date, changes: pd.DataFrame) -> Iterator[PushBatch]:
         uploads = self._uploads(today)
         live = self._listed_bids() if uploads is None else uploads.live_groups()
-        row = positions(changes, identities(live))
+        row = pd.Index(live["identity"]).get_indexer(identities(changes))
         # The extra last element stands for a product that is not listed.
         refused = np.append(live["blocked"] != "", uploads is not None)[row]
         stale = np.append(live["bid_micros"], 0)[row] != changes["expected_micros"].to_numpy()
@@ -94,11 +97,11 @@ class BidLever:
             )
 
     def _listed_bids(self) -> pd.DataFrame:
-        bids = read_bids(self._options.bids_path, self._sources.currency(), self._sources.catalog_ids)
+        bids = self._file.read(self._sources.currency(), self._sources.catalog_ids)
         automated = self._sources.automated_products()
-        unlisted = automated[positions(automated, identities(bids)) < 0].assign(bid_micros=0)
+        unlisted = automated[~automated["identity"].isin(bids["identity"])].assign(bid_micros=0)
         bids = pd.concat([bids, unlisted], ignore_index=True)
-        taken = positions(bids, identities(automated)) >= 0
+        taken = bids["identity"].isin(automated["identity"]).to_numpy()
         return bids.assign(blocked=pd.array(["", Reason.NOT_MANUAL_CPC], dtype="str").take(taken.astype(int)))
 
     def _uploads(self, today: date) -> _Exported | None:

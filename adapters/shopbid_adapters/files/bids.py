@@ -1,20 +1,25 @@
 """bids.csv: every bid in force. Without an Editor export, it stands for the platform."""
 
 import io
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from shopbid.contracts.files import exists, write_if_changed
 from shopbid.contracts.keys import as_text, identities
 from shopbid.contracts.money import to_micros
 from shopbid.contracts.spreadsheets import amounts, unguarded, write_csv
+from shopbid_adapters.tables.containers import read_contents
 from shopbid_adapters.tables.headers import Layout
 from shopbid_adapters.tables.ids import FragileIds, item_rows, read_ids
 from shopbid_adapters.tables.margin_sheet import ID_HEADERS
 from shopbid_adapters.tables.numbers import read_numbers
-from shopbid_adapters.tables.reading import read_table
+from shopbid_adapters.tables.reading import parse_table
+from shopbid_adapters.tables.table import Table
 
 BID_COLUMNS = ["item_id", "placement", "bid_micros"]
 
@@ -25,32 +30,50 @@ _BIDS = Layout(
 )
 
 
-def read_bids(path: Path, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
-    """`BID_COLUMNS`. A bid that a person has blanked is 0."""
-    if not exists(path):
-        no_text = pd.Series(dtype="str")
-        return pd.DataFrame({"item_id": no_text, "placement": no_text, "bid_micros": np.zeros(0, np.int64)})
-    table = item_rows(read_table(path, _BIDS), catalog_ids)
+class BidsFile:
+    """A push reads it again in case of an edit, but parses the same contents only once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._digest = path, b""
+        self._bids = pd.DataFrame()
+
+    def read(self, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
+        """`BID_COLUMNS` and each product's `identity`. A bid that a person has blanked is 0."""
+        if not exists(self._path):
+            no_text, no_numbers = pd.Series(dtype="str"), np.zeros(0, np.int64)
+            return pd.DataFrame(
+                {"item_id": no_text, "placement": no_text, "bid_micros": no_numbers, "identity": no_numbers}
+            )
+        kind, data = read_contents(self._path)
+        if (digest := sha256(data).digest()) != self._digest:
+            table = item_rows(parse_table(self._path, kind, data, [_BIDS]), catalog_ids)
+            self._bids, self._digest = _checked_bids(table, currency, catalog_ids), digest
+        return self._bids
+
+
+def _checked_bids(table: Table, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
     ids = read_ids(table)
-    FragileIds(catalog_ids).check(path, ids.cells, ids.has_typed_cells)
+    FragileIds(catalog_ids).check(table.path, ids.cells, ids.has_typed_cells)
     bid = read_numbers(table, {"bid": "money"}, currency).values["bid"]
     table.refuse_rows("bid", (bid < 0) | (bid > 1e9), "which is no possible bid; correct the cell")
     bids = pd.DataFrame(
         {
             "item_id": ids.spread(ids.cells),
-            "placement": unguarded(table.texts("placement")),
+            "placement": table["placement"].spread(unguarded(table["placement"].cells)),
             "bid_micros": to_micros(bid),
         }
     )
-    figures = pd.DataFrame({"product": identities(bids), "bid": bids["bid_micros"]})
-    kept = ~figures.duplicated()
-    conflicting = (kept & figures["product"].duplicated()).to_numpy()
+    bids["identity"] = identities(bids)
+    if not (repeated := bids["identity"].duplicated()).any():
+        return bids
+    kept = ~bids.duplicated(["identity", "bid_micros"])
+    conflicting = (kept & repeated).to_numpy()
     table.refuse_rows("item_id", conflicting, "which an earlier row gives another bid; keep one row")
     return bids[kept].reset_index(drop=True)
 
 
 def overlaid(bids: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
-    untouched = ~pd.Index(identities(bids)).isin(identities(changes))
+    untouched = ~bids["identity"].isin(identities(changes))
     changed = changes.reindex(columns=BID_COLUMNS).assign(
         item_id=as_text(changes["item_id"]), placement=lambda frame: as_text(frame["placement"])
     )
@@ -58,7 +81,10 @@ def overlaid(bids: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_bids(path: Path, bids: pd.DataFrame) -> None:
-    bids = bids[bids["bid_micros"] > 0].sort_values(["item_id", "placement"])
+    bids = bids.loc[bids["bid_micros"] > 0, BID_COLUMNS]
+    # Arrow is quick to sort rows that are nearly in order already.
+    keys = {name: bids[name] for name in ("item_id", "placement")}
+    bids = bids.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy())
     rows = pd.DataFrame({"item_id": bids["item_id"], "bid": amounts(bids["bid_micros"])})
     if (bids["placement"] != "").any():
         rows["placement"] = bids["placement"]

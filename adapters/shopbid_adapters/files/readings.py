@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from shopbid.contracts.adapter import AdapterContext
 from shopbid.errors import InputError
@@ -140,7 +141,8 @@ class Readings:
 
     def _ids(self, file: Parsed) -> pd.Series:
         table = file.load()
-        ids = pd.Series(table["item_id"], dtype="str")
+        # A copy, or the whole mapped file would stay in memory for as long as the ids do.
+        ids = pd.Series(pa.concat_arrays(table["item_id"].chunks), dtype="str")
         if "plugin_id" not in table.column_names:
             return ids
         # WooCommerce shops advertise under their SKUs, or under the ids that Google's plugin makes.

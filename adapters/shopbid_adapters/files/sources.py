@@ -112,12 +112,12 @@ class Sources(Readings):
         return among(item_ids.str.lower(), item_ids[:0] if serving is None else serving.index[serving == ""])
 
     def automated_products(self) -> pd.DataFrame:
-        """The `item_id` and `placement` of the catalogue's products that no campaign with bids serves."""
+        """The `item_id`, `placement` and `identity` of the catalogue's products that no campaign with bids serves."""
         if self.campaigns.steered.empty or not self._readable_catalog:
-            return pd.DataFrame(columns=list(KEY_COLUMNS), dtype="str")
+            return pd.DataFrame(columns=list(KEY_COLUMNS), dtype="str").assign(identity=0)
         products = pd.concat([feed.products() for feed in self.feeds], ignore_index=True)
         products = products[self._automated_items(products["item_id"])]
-        return products[~pd.Index(identities(products)).duplicated()]
+        return products.assign(identity=identities(products)).drop_duplicates("identity")
 
     def _with_campaigns(self, catalog: pd.DataFrame) -> pd.DataFrame:
         """An item without traffic can only be placed in a shop that has just one campaign with bids."""

@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from shopbid.contracts.threads import in_threads
 from shopbid.errors import InputError
 from shopbid_adapters.tables.containers import HALF_WRITTEN, MAX_ROW_BYTES
 from shopbid_adapters.tables.headers import MAX_TITLE_ROWS, Header, Layout, choose_header
 from shopbid_adapters.tables.quoting import Quoting
 from shopbid_adapters.tables.short_rows import refuse_short_rows
 from shopbid_adapters.tables.table import Column, Table, distinct
-from shopbid_adapters.tables.threads import in_threads
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NO_TEXT = f"is not text in UTF-8, UTF-16 with a byte-order mark, or Windows-1252, or {HALF_WRITTEN}"
@@ -134,7 +134,11 @@ class _Rows:
 
     def _column(self, position: int) -> Column:
         added = pa.array([cells[position] for cells in self.irregular.values()], pa.string())
-        column = Column.of(pa.chunked_array([*self.chunks.pop(position), added.dictionary_encode()]))
+        chunks = self.chunks.pop(position)
+        # A second chunk, even an empty one, has Arrow search all the cells for repeats again.
+        if self.irregular or not chunks:
+            chunks.append(added.dictionary_encode())
+        column = Column.of(pa.chunked_array(chunks))
         return column if self.order is None else Column(column.cells, column.codes[self.order], column.typed)
 
     def only_last_is_short(self) -> bool:

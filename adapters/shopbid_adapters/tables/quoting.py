@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopbid_adapters.tables.threads import MAX_THREADS, in_threads
+from shopbid.contracts.threads import MAX_THREADS, in_threads
 
 _QUOTE, _ZERO = b'"0'
 # Small enough to stay in the processor's cache.

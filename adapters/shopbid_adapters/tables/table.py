@@ -87,7 +87,7 @@ def whole_matches(texts: pa.Array, pattern: str) -> Bools:
 def distinct(values: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct cells, and each row's place among them."""
     if pa.types.is_dictionary(values.type):
-        encoded = values.combine_chunks()
+        encoded = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
         return encoded.dictionary, encoded.indices.to_numpy()
     # On many distinct ids, grouping takes two thirds of the time of `dictionary_encode`.
     codes = np.arange(len(values), dtype=np.int32)

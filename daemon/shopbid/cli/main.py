@@ -1,5 +1,7 @@
 """The `shopbid` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,6 +16,7 @@ from shopbid.contracts.terminal import make_output_plain
 from shopbid.errors import EXIT_FAILED, ShopbidError, cause_of
 from shopbid.plugins import installed
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _COMMANDS = (
     *("init", "check", "show", "plan", "run", "status", "explain", "report"),
     *("approve", "rollback", "resume", "release", "backup"),
@@ -75,6 +78,11 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # The libraries' modules are no garbage. Searching them for it, also at exit, took a fifth of a small shop's cycle.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    # So that Arrow and NumPy reuse what the other has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     make_output_plain()
     try:
         build_app()(prog_name="shopbid")

@@ -50,7 +50,8 @@ def _placement_term(frame: pd.DataFrame, keys: Sequence[str] = KEY_COLUMNS) -> I
 
 def identities(frame: pd.DataFrame, keys: Sequence[str] = KEY_COLUMNS) -> Ints:
     """One 64-bit number per row, the same for rows that name the same product."""
-    return text_hashes(frame[keys[0]]) + _placement_term(frame, keys)
+    # Searching the ids for repeats costs as much as hashing them all. `spellings` is for frames with many.
+    return _hashes(as_text(frame[keys[0]])) + _placement_term(frame, keys)
 
 
 def item_identities(identity: Ints, frame: pd.DataFrame) -> Ints:
@@ -92,6 +93,4 @@ def campaign_hashes(frame: pd.DataFrame) -> Ints:
 def positions(frame: pd.DataFrame, among: Ints) -> Ints:
     """Where each row's product stands among distinct identities, or -1."""
     row, keys = spellings(frame)
-    # Not `identities`, which would search these distinct keys for repeats again.
-    identity = _hashes(keys["item_id"]) + _placement_term(keys)
-    return pd.Index(among).get_indexer(identity).astype(np.int32)[row]
+    return pd.Index(among).get_indexer(identities(keys)).astype(np.int32)[row]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shopbid.contracts.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays
+from shopbid.contracts.arrays import Bools, Floats, Int, Ints, ReadOnlyArrays, sums_by
 from shopbid.contracts.mip import MipCheck
 from shopbid.contracts.signals import NO_SIMULATIONS, NO_VISIBILITY, BidSimulations, Visibility
 
@@ -190,10 +190,10 @@ class History(ReadOnlyArrays):
         return table
 
     def per_product(self, row_values: Floats) -> Floats:
-        return np.bincount(self.rows.product, row_values, self.bids.shape[1]).astype(float, copy=False)
+        return sums_by(self.rows.product, row_values, self.bids.shape[1])
 
     def per_day(self, row_values: Floats | Bools) -> Floats:
-        return np.bincount(self.rows.day, row_values, self.days).astype(float, copy=False)
+        return sums_by(self.rows.day, row_values, self.days)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,11 @@ from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import BiddingMode
 from shopbid.contracts.reasons import Reason
+from shopbid.contracts.steering import TierAdvice
 from shopbid.contracts.tiers import Tiers
 from shopbid.cycle.endings import explained
 from shopbid.cycle.look import Look, apart_from_bids
+from shopbid.cycle.memory import release_freed_memory
 from shopbid.cycle.plan import planned_changes
 from shopbid.cycle.steered.changes import steering_changes
 from shopbid.cycle.steered.roster import Roster
@@ -36,12 +38,21 @@ STEERED_SIDE = "the automated campaigns"
 
 
 @dataclass(frozen=True, eq=False)
+class Advice:
+    """What is read of a `SteeringPlan` that changes nothing."""
+
+    campaigns: pd.DataFrame
+    tier_advice: TierAdvice
+    vetted: Vetted
+
+
+@dataclass(frozen=True, eq=False)
 class AccountPlan:
     look: Look
     bids: Plan
     steering: SteeringPlan | None
     steering_changes: list[Changes]
-    advice: SteeringPlan | None
+    advice: Advice | None
     """For the bid side's campaigns."""
     steering_failure: Exception | None
     advice_failure: Exception | None
@@ -121,7 +132,13 @@ class AccountPlan:
 def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = False) -> AccountPlan:
     """`advise_tiers` asks what tiers would gain on the bid side, where that is all there is and it may be automated."""
     config = config_file.config
-    draft = draft_plan(look.inputs, config, build_strategy(config.strategy, config_file.folder))
+    # The advice comes first, while the bids' plan takes no memory yet.
+    advice, advice_failures = None, list[Exception]()
+    with apart_from_bids(advice_failures):
+        if len(look.inputs.history.rows.day):
+            advice = _as_listed(_advice(config, look, tiers=advise_tiers and may_want_tiers(look)), look)
+    release_freed_memory()
+    draft = draft_plan(look.inputs, look.vetted, config, build_strategy(config.strategy, config_file.folder))
     held = any(hold.whole_plan for hold in draft.vetted.holds)
     bid_side = BidSide(draft, stays=held and look.steered is not None)
     steering, changes, failures = None, [], [look.failure] if look.failure else []
@@ -141,12 +158,6 @@ def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = Fa
     outlook = Outlook(
         met.goals, None if in_doubt else what_if(sides), sum(boost_costs) if boost_costs else None
     )
-    del draft, bid_side, sides
-    advice, advice_failures = None, list[Exception]()
-    with apart_from_bids(advice_failures):
-        if len(look.inputs.history.rows.day):
-            tiers = advise_tiers and may_want_tiers(look)
-            advice = _as_listed(_advice(config, look, bids.vetted, tiers=tiers), look)
     first, first_of_advice = (next(iter(each), None) for each in (failures, advice_failures))
     return AccountPlan(look, bids, steering, changes, advice, first, first_of_advice, obstacle, outlook)
 
@@ -158,11 +169,11 @@ def may_want_tiers(look: Look) -> bool:
     return not (look.steered or look.failure or by_hand)
 
 
-def _advice(config: Config, look: Look, vetted: Vetted, *, tiers: bool) -> SteeringPlan:
+def _advice(config: Config, look: Look, *, tiers: bool) -> SteeringPlan:
     if (reported := look.reported_campaigns) is None:
-        return advise(look.inputs, vetted, config, build_steerer(), tiers=tiers)
-    inputs, by_campaign = reported.inputs, (reported.campaigns, reported.row_campaign)
-    vetted = vetted if inputs is look.inputs else vet(inputs, config)
+        return advise(look.inputs, look.vetted, config, build_steerer(), tiers=tiers)
+    inputs, by_campaign = reported.inputs or look.inputs, (reported.campaigns, reported.row_campaign)
+    vetted = vet(inputs, config) if reported.inputs else look.vetted
     return advise(inputs, vetted, config, build_steerer(), tiers=tiers, reported=by_campaign)
 
 
@@ -175,15 +186,14 @@ def _tiers_obstacle(tiers: Tiers, inputs: SteeringInputs, plan: SteeringPlan) ->
     return "" if blocked.isin(["", Reason.EDITED]).all() else str(Reason.TIERS_NOT_READY)
 
 
-def _as_listed(advice: SteeringPlan, look: Look) -> SteeringPlan:
+def _as_listed(advice: SteeringPlan, look: Look) -> Advice:
     """The bid side's inputs hold neither its campaigns' modes nor their targets."""
     if (listed := look.reconciled.campaigns) is None:
-        return advice
+        return Advice(advice.campaigns, advice.tier_advice, look.vetted)
     campaigns, roster = advice.campaigns, Roster(listed)
     listed = roster.keyed(listed).drop_duplicates("key").set_index("key")
     listed = listed.reindex(index=campaigns["key"].map(roster.key), columns=["mode", "target_roas"])
     target = listed["target_roas"].to_numpy(float)
     mode = listed["mode"].astype("str").fillna(str(BiddingMode.UNKNOWN)).array
-    return replace(
-        advice, campaigns=campaigns.assign(mode=mode, current_target_roas=target, target_roas=target)
-    )
+    campaigns = campaigns.assign(mode=mode, current_target_roas=target, target_roas=target)
+    return Advice(campaigns, advice.tier_advice, look.vetted)

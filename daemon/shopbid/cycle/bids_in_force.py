@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints, blocks
 from shopbid.contracts.money import from_micros
+from shopbid.contracts.threads import each_in_threads
 from shopbid.levers import BID
 from shopbid.planning.history import Rows
 from shopbid.store.journal import APPLIED
@@ -29,40 +30,54 @@ class BidsInForce:
         """The `newer` pages replace the stored ones, and end with today's."""
         days, unsaved = (newer[-1].day - first_day).days, {page.day: page.columns() for page in newer}
 
-        def read(day: date, columns: Sequence[str], numbers: Ints) -> Columns:
-            """A product first seen after the page's day is on none of its rows, and gets zeros."""
-            page = unsaved.get(day) or ledger.read(day, columns)
-            row = np.minimum(numbers, len(page[columns[0]]))
-            return {name: np.pad(page[name], (0, 1))[row] for name in columns}
+        by_number = numbers.astype(np.intp)
+
+        def read(day: date, columns: Sequence[str]) -> Columns:
+            """By number. A product first seen after the page's day is on none of its rows, and gets zeros."""
+            page, count = unsaved.get(day) or ledger.read(day, columns), len(newer[-1].micros)
+            missing = max(count - len(page[columns[0]]), 0)
+            return {name: np.pad(page[name], (0, missing)) if missing else page[name] for name in columns}
 
         self.bids = np.full((days, len(numbers)), np.nan, dtype=np.float32)
         self.steady = np.ones(self.bids.shape, dtype=bool)
         self.price = np.full(len(rows["day"]), np.nan, dtype=np.float32)
         self.first_price, self.earlier_bids = np.full((2, len(numbers)), np.nan)
-        pages = [
-            (day, index)
+        starts = {
+            day: index
             for day in sorted({*ledger.days(), *unsaved})
             if (index := (day - first_day).days) <= days
-        ]
-        span, had_bid = slice(0, 0), np.zeros(len(numbers), dtype=bool)
-        for (day, index), (_, stop) in zip(pages, [*pages[1:], (None, days + 1)], strict=True):
-            if stop <= 0:
-                continue
-            page = read(day, _PAGE_COLUMNS, numbers)
-            eligible, price = page["eligible"], np.where(page["price"] > 0, page["price"], np.nan)
+        }
+        stops = {
+            day: stop for day, stop in zip(starts, [*starts.values(), days + 1][1:], strict=True) if stop > 0
+        }
+        pages = each_in_threads(lambda day: read(day, _PAGE_COLUMNS), stops)
+        span, lacked_bid = slice(0, 0), np.arange(len(numbers))
+        for (day, stop), page in zip(stops.items(), pages, strict=True):
+            index, eligible = starts[day], page["eligible"].take(by_number)
             if not span.stop:
-                self.first_price = price
-            if (first := (page["micros"] > 0) & ~had_bid).any():
-                start_micros = read(day, ["start_micros"], numbers[first])["start_micros"]
-                self.earlier_bids[first], had_bid[first] = from_micros(start_micros), True
-            self.steady[span] &= eligible & ~page["changed_unseen"]
-            span = slice(max(index, 0), stop)
+                self.first_price = _known(page["price"][by_number])
+            if (has_bid := page["micros"][by_number[lacked_bid]] > 0).any():
+                first, lacked_bid = lacked_bid[has_bid], lacked_bid[~has_bid]
+                self.earlier_bids[first] = from_micros(
+                    read(day, ["start_micros"])["start_micros"][numbers[first]]
+                )
+            self.steady[span] &= eligible
+            span, before = slice(max(index, 0), stop), span
             self.steady[span] = eligible
-            if 0 <= index < days:
-                self.steady[index] &= ~page["changed_midday"]
-            self.bids[span] = from_micros(page["micros"])
+            for name, changed_on in (
+                ("changed_unseen", before),
+                ("changed_midday", slice(span.start, max(index + 1, 0))),
+            ):
+                if page[name].any():
+                    self.steady[changed_on] &= ~page[name].take(by_number)
+            for block in blocks(len(numbers)):
+                self.bids[span, block] = from_micros(page["micros"].take(by_number[block]))
             own = slice(*np.searchsorted(rows["day"], np.array([span.start, stop], dtype=rows["day"].dtype)))
-            self.price[own] = price[rows["product"][own]]
+            self.price[own] = _known(page["price"][by_number[rows["product"][own]]])
+
+
+def _known(price: Floats) -> Floats:
+    return np.where(price > 0, price, np.nan)
 
 
 def blend_late_pushes(store: Store, zone: ZoneInfo, bids: Floats, first_day: date, column: Ints) -> None:

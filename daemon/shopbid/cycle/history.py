@@ -78,7 +78,9 @@ def stored_history(store: Store, config: Config, reconciled: Reconciled) -> Past
     rows, unmatched_cost = report_rows(store, reconciled, report_days, column, todays_share)
     in_force = BidsInForce(store.bids, bids.pages, first_day, moves.numbers, rows)
     blend_late_pushes(store, ZoneInfo(str(account.timezone)), in_force.bids, first_day, column)
-    ordinary, limited_lately = in_force.steady & covered[:, None], np.zeros(count, dtype=bool)
+    # Only moves need both.
+    ordinary = in_force.steady.copy() if len(moves.former) else in_force.steady
+    ordinary[~covered], limited_lately = False, np.zeros(count, dtype=bool)
     ran_out = np.zeros((min(len(covered), BUDGET_DAYS), count), dtype=bool)
     for day, limited in _budget_limited(store, reconciled, first_day, moves.numbers):
         index = (day - first_day).days
@@ -129,7 +131,6 @@ def history_by_campaign(
     rows, unmatched_cost = report_rows(
         side, reconciled, past.reported, column, todays_share, number_campaigns
     )
-    rows["day"] = rows["day"].astype(np.intp)
     history = item_history(
         past.first_day, rows, products, config.economics, covered=past.covered, maturity=past.maturity
     )

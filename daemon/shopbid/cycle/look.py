@@ -12,6 +12,7 @@ from shopbid.contracts.reasons import Reason
 from shopbid.cycle.commit import commit_reconciled, commit_steered, publish
 from shopbid.cycle.connect import Platform
 from shopbid.cycle.fetch import Fetched, fetch
+from shopbid.cycle.memory import release_freed_memory
 from shopbid.cycle.plan import plan_inputs
 from shopbid.cycle.reconcile import Reconciled, reconcile
 from shopbid.cycle.reconcile_reports import clicks_gained
@@ -21,8 +22,10 @@ from shopbid.cycle.steered.inputs import steering_inputs
 from shopbid.cycle.steered.reconcile import ReconciledSteered, reconcile_steered
 from shopbid.cycle.steered.roster import Roster
 from shopbid.levers import BID, TARGET
+from shopbid.planning.holds.vetting import Vetted, vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.steering.inputs import SteeringInputs
+from shopbid.registry import Registry
 from shopbid.runs import Hold
 from shopbid.store.store import Store
 
@@ -37,7 +40,8 @@ class SteeredLook:
 class Look:
     reconciled: Reconciled
     inputs: PlanInputs
-    """These two are the bid side's, and have no products if there is none."""
+    vetted: Vetted
+    """These three are the bid side's, and have no products if there is none."""
     reported_campaigns: ReportedCampaigns | None
     """Where the catalogue names no campaigns, and the reports do."""
     has_bid_side: bool
@@ -74,6 +78,7 @@ def look_at_account(
             if other:
                 commit_steered(store, other, config.economics)
         publish(platform, today)
+    release_freed_memory()
     inputs, steered, reported = plan_inputs(store, config, reconciled), None, None
     # Without these, the advice is for the whole side.
     with apart_from_bids([]):
@@ -81,9 +86,15 @@ def look_at_account(
     with apart_from_bids(failures):
         if other and not failures:
             steered = SteeredLook(_without_rows(other), steering_inputs(store, config, other))
+    reconciled, other = _without_rows(reconciled), steered.reconciled if steered else other
+    release_freed_memory()
+    vetted = vet(inputs, config)
+    # Where the recorded bids were not in force, keeping them too would take as much memory again.
+    inputs = replace(inputs, history=replace(inputs.history, bids=vetted.record.history.bids))
     return Look(
-        reconciled=_without_rows(reconciled),
+        reconciled=reconciled,
         inputs=inputs,
+        vetted=vetted,
         reported_campaigns=reported,
         has_bid_side=bool(len(inputs.products)) or not (other or failures),
         steered=steered,
@@ -125,8 +136,12 @@ def _never_advertised(bid_side: Fetched) -> bool:
 
 
 def _without_rows[Side: Reconciled](reconciled: Side) -> Side:
-    """The history has all that is still needed of them."""
-    return replace(reconciled, pull=replace(reconciled.pull, days={}))
+    """Nor earlier pages, since the history has what is needed of both, nor an index that can be made again."""
+    levers = {
+        lever: replace(state, registry=Registry(state.registry.keys), pages=[state.page])
+        for lever, state in reconciled.levers.items()
+    }
+    return replace(reconciled, pull=replace(reconciled.pull, days={}), levers=levers)
 
 
 def _steers(config: Config, steered: ReconciledSteered | None) -> bool:

@@ -11,7 +11,6 @@ from shopbid.config.models import Config
 from shopbid.contracts.record import Record
 from shopbid.cycle.connect import Platform, connect
 from shopbid.cycle.look import look_at_account
-from shopbid.planning.holds.vetting import vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.plugins import plugin_options
 from shopbid.store.backup import has_store
@@ -36,5 +35,5 @@ def read_record(config: Path | str, day: date | None = None) -> tuple[Record, Se
     """What that config's strategy would be given today: the record, and its options. Nothing is stored."""
     config_file = load_config(Path(config))
     with previewing(config_file) as (store, platform):
-        record = vet(preview_inputs(store, config_file.config, platform, day), config_file.config).record
+        record = look_at_account(store, config_file.config, platform, platform.today(day)).vetted.record
     return record, plugin_options("strategies", config_file.config.strategy, config_file.folder)

@@ -54,7 +54,7 @@ def reconcile(
 ) -> Reconciled:
     today, platform = fetched.today, fetched.platform
     products, registry = build_products(fetched.catalog, config), store.bids.registry()
-    numbers = registry.numbers(products.table)
+    numbers = registry.numbers_of_list(products.table, products.identity)
     pull = reconcile_reports(
         store, fetched, registry.numbers(fetched.reports.rows), approved, gained_elsewhere
     )

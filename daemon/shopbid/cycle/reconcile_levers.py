@@ -79,7 +79,7 @@ def reconcile_lever(
     """
     ledger = store.ledger(lever)
     registry, existing = known or (ledger.registry(), np.empty(0, dtype=np.intp))
-    live = _by_number(lever, frame, registry.numbers(frame), len(registry), today)
+    live = _by_number(lever, frame, registry.numbers_of_list(frame), len(registry), today)
     live.listed[existing] = True
     if lever == NOTICE:
         # One that is not listed has been deleted.
@@ -123,7 +123,7 @@ def _by_number(lever: Lever, frame: pd.DataFrame, numbers: Ints, count: int, tod
         own=np.zeros(count, dtype=bool),
         ours=np.zeros(count, dtype=bool),
         blocked=np.full(count, "", dtype=object),
-        unchanged_since=np.full(count, _NEVER),
+        unchanged_since=np.full(count, _NEVER, np.int32),
         modifier=np.ones(count),
     )
     live.listed[numbers] = live.own[numbers] = True

@@ -22,8 +22,8 @@ UNNAMED = "(unnamed)"
 class ReportedCampaigns:
     campaigns: pd.DataFrame
     """`key`, and the name as `campaign`."""
-    inputs: PlanInputs
-    """With a row for each day, product and campaign. The bids' own inputs, if there is one campaign."""
+    inputs: PlanInputs | None
+    """With a row for each day, product and campaign. None where there is one campaign, and the bids' own serve."""
     row_campaign: Ints
 
 
@@ -37,6 +37,7 @@ def reported_campaigns(
     if (exact and any(name in table for name in CAMPAIGN_COLUMNS)) or not any(pull.campaigns):
         return None
     used = {pull.campaigns[code] for rows in pull.days.values() for code in pd.unique(rows["campaign"])}
+    by_campaign = None
     if len(used) == 1:
         roster.enrol_coded(np.zeros(1, np.intp), list(used))
         row_campaign: Ints = np.broadcast_to(np.intp(0), len(inputs.history.rows.day))
@@ -45,10 +46,10 @@ def reported_campaigns(
         history, row_campaign, unmatched_cost = history_by_campaign(
             store, config, reconciled, count, roster.enrol_coded
         )
-        inputs = replace(
+        by_campaign = replace(
             side_inputs(store, reconciled, history, unmatched_cost), live_micros=inputs.live_micros
         )
     if not any(roster.keys):
         return None
     campaigns = pd.DataFrame({"key": roster.keys, "campaign": [name or UNNAMED for name in roster.names]})
-    return ReportedCampaigns(campaigns, inputs, row_campaign)
+    return ReportedCampaigns(campaigns, by_campaign, row_campaign)

@@ -105,7 +105,9 @@ class Plan:
         figures = {
             name: values for name, values in self.figures.items() if name not in (*columns, *KEY_COLUMNS)
         }
-        return products.table[list(KEY_COLUMNS)].assign(**columns, **figures)
+        keys = {name: products.table[name] for name in KEY_COLUMNS}
+        # `assign` would copy every column.
+        return pd.DataFrame(keys | columns | figures, copy=False)
 
     def _last_limit(self) -> pd.Categorical:
         codes = np.zeros(len(self.target), dtype=np.int8)

@@ -7,7 +7,7 @@ import numpy as np
 from shopbid.config.models import Policy
 from shopbid.contracts.strategy import Strategy
 from shopbid.planning.goals.meeting import Met, meet_goals
-from shopbid.planning.holds.vetting import vet
+from shopbid.planning.holds.vetting import Vetted, vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.limits.approval import wait_for_approval
 from shopbid.planning.limits.bid_range import keep_in_range
@@ -37,13 +37,12 @@ LIMITS: tuple[Callable[[Draft], Draft], ...] = (
 
 def make_plan(inputs: PlanInputs, policy: Policy, strategy: Strategy) -> Plan:
     """For an account that has nothing but these products."""
-    draft = draft_plan(inputs, policy, strategy)
+    draft = draft_plan(inputs, vet(inputs, policy), policy, strategy)
     return finish_plan(draft, meet_goals([BidSide(draft)], policy.limits))
 
 
-def draft_plan(inputs: PlanInputs, policy: Policy, strategy: Strategy) -> Draft:
+def draft_plan(inputs: PlanInputs, vetted: Vetted, policy: Policy, strategy: Strategy) -> Draft:
     """Up to the goals, which the bids may share with the targets."""
-    vetted = vet(inputs, policy)
     return keep_level(
         apply_boosts(first_draft(inputs, policy, vetted, checked_proposal(strategy, vetted.record)))
     )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Conditions, Policy, PriceRange
-from shopbid.contracts.arrays import Bools, Floats
+from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.columns import KEY_COLUMNS, TEXT_COLUMNS
 from shopbid.contracts.draws import stable_uniform
-from shopbid.contracts.keys import as_text, identities, one_row_each, text_hashes
+from shopbid.contracts.keys import as_text, identities, item_identities, one_row_each
 from shopbid.contracts.record import Products
 from shopbid.errors import InputError
 
@@ -52,7 +52,7 @@ def build_products(catalog: pd.DataFrame, policy: Policy) -> Products:
         max_bid=np.full(count, policy.limits.max_bid or np.inf),
         pinned_bid=unknown,
         excluded=np.zeros(count, dtype=bool),
-        holdout=_holdout(table, policy.holdout.share),
+        holdout=_holdout(table, identity, policy.holdout.share),
         identity=identity,
     )
     return with_rules(products, policy)
@@ -97,11 +97,11 @@ def _can_be_sold(catalog: pd.DataFrame) -> Bools:
     return (_numbers(catalog, "in_stock") != 0) & (_numbers(catalog, "eligible") != 0)
 
 
-def _holdout(table: pd.DataFrame, share: float) -> Bools:
+def _holdout(table: pd.DataFrame, identity: Ints, share: float) -> Bools:
     if not share:
         return np.zeros(len(table), dtype=bool)
     # By item and not by seed: copies of an item share their traffic, and the group must never be redrawn.
-    return stable_uniform(text_hashes(table["item_id"]), _HOLDOUT_SALT) < share
+    return stable_uniform(item_identities(identity, table), _HOLDOUT_SALT) < share
 
 
 def _own_margins(catalog: pd.DataFrame, table: pd.DataFrame) -> Floats:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-import pyarrow as pa
 import structlog
 
 from shopbid.cycle.connect import connect
+from shopbid.cycle.memory import release_freed_memory
 from shopbid.cycle.run import run_cycle
 from shopbid.run_wording import run_summary
 from shopbid.runs import Run, Status
@@ -100,6 +100,6 @@ class Worker:
         self._own = ended, self._reader.read().last_cycle
         # Hand back what the cycle used: the daemon now idles for a day.
         gc.collect()
-        pa.default_memory_pool().release_unused()
+        release_freed_memory()
         say = log.error if run.status == Status.FAILED else log.warning if run.plan.holds else log.info
         say("cycle_finished", run=run.id, day=run.day, status=run.status, summary=run_summary(run))

@@ -11,7 +11,7 @@ from shopbid.errors import StoreError
 from shopbid.levers import Changes, Lever
 from shopbid.runs import RunKind
 from shopbid.store.database import RESTORE, Database
-from shopbid.store.parquet import as_columns, write_table
+from shopbid.store.parquet import as_columns, encoded
 
 INTENT = "intent"
 APPLIED = "applied"
@@ -39,10 +39,10 @@ class Journal:
             values[rows] for values in (changes.subject, changes.expected_micros, changes.wanted_micros)
         )
         table = pa.table(list(columns), ["product", "before_micros", changes.lever.column])
-        write_table(blob := pa.BufferOutputStream(), table.sort_by("product"))
+        blob = encoded([table.sort_by("product")])
         self._database.query(
             "INSERT INTO journal (run, lever, event, changes) VALUES (?, ?, ?, ?)",
-            *(run_id, changes.lever.name, event, blob.getvalue().to_pybytes()),
+            *(run_id, changes.lever.name, event, blob.to_pybytes()),
         )
 
     def has(self, lever: Lever) -> bool:

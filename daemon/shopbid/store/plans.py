@@ -1,6 +1,6 @@
 """Stored plans, and the latest catalogue. Rows are in order of product number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.record import Products
-from shopbid.store.parquet import read_products, read_table, save_table
+from shopbid.store.parquet import ROW_GROUP_ROWS, read_products, read_table, save_parts
 
 _EXACT_COLUMNS = ("current_bid", "target_bid", "bid", "price", "sale_profit", "clicks", "conversions")
 # The report sums its results by these.
@@ -33,8 +33,7 @@ class PlanStore:
             if name not in _EXACT_COLUMNS and not name.startswith("after_")
         ]
         rows = frame.drop(columns=list(KEY_COLUMNS), errors="ignore")
-        rows = rows.assign(**{name: _four_digits(rows[name].to_numpy()) for name in estimates})
-        save_table(self.path(run_id), _by_number(numbers, rows))
+        save_parts(self.path(run_id), _by_number(numbers, rows, estimates))
 
     def read(self, run_id: int, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """The columns of `Plan.frame`, with `product` for the item id and placement."""
@@ -47,7 +46,7 @@ class PlanStore:
         groups = [name for name in _GROUP_COLUMNS if name in products.table]
         names = products.table.reindex(columns=["campaign", "title", *groups], fill_value="")
         rows = names.assign(price=products.price, sale_profit=products.goods_profit, holdout=products.holdout)
-        save_table(self._catalog, _by_number(numbers, rows))
+        save_parts(self._catalog, _by_number(numbers, rows))
 
     def read_catalog(self, numbers: Sequence[int] | None = None) -> pd.DataFrame:
         """`product`, `campaign`, `title`, `price`, `sale_profit` before order costs, `holdout` and any groups."""
@@ -62,6 +61,15 @@ def _four_digits(values: Floats) -> Floats:
     return ((bits + np.uint32(1 << 9)) & np.uint32(0xFFFF_FC00)).view(np.float32)
 
 
-def _by_number(numbers: Ints, rows: pd.DataFrame) -> pa.Table:
-    table = pa.Table.from_pandas(rows, preserve_index=False).add_column(0, "product", pa.array(numbers))
-    return table if (np.diff(numbers) > 0).all() else table.sort_by("product")
+def _by_number(numbers: Ints, rows: pd.DataFrame, estimates: Sequence[str] = ()) -> Iterator[pa.Table]:
+    """A row group at a time, which spares a second copy of all the rows."""
+    order = np.argsort(numbers, kind="stable")
+    for start in range(0, max(len(order), 1), ROW_GROUP_ROWS):
+        part = rows.take(own := order[start : start + ROW_GROUP_ROWS])
+        columns = {
+            name: _four_digits(part[name].to_numpy()) if name in estimates else part[name] for name in part
+        }
+        yield pa.table(
+            {"product": numbers[own]}
+            | {name: pa.array(each, from_pandas=True) for name, each in columns.items()}
+        )

@@ -13,7 +13,7 @@ from shopbid.planning.history import learned_columns, sum_repeats
 from shopbid.stats.delay import delayed_curve
 from shopbid.stats.lag import learn_lag_curve, maturity
 from shopbid.store.database import Database
-from shopbid.store.parquet import Columns, DayFiles, as_columns, opened, save_table
+from shopbid.store.parquet import Columns, DayFiles, as_columns, holds, opened, save_table
 
 Pulls = Mapping[date, tuple[date, Sequence[float]]]
 """Per day: when it was read, and its totals in the order of `METRIC_COLUMNS`."""
@@ -66,7 +66,9 @@ class ReportStore(DayFiles):
             return as_columns(file.read(visibility_names(file.schema_arrow.names), use_threads=False))
 
     def replace(self, day: date, rows: pa.Table) -> None:
-        save_table(self.path(day), rows)
+        # Most days of a pull are as they were.
+        if not holds(self.path(day), rows):
+            save_table(self.path(day), rows)
 
     def add_pull(self, pulls: Pulls) -> None:
         slots = ", ".join("?" * (2 + len(METRIC_COLUMNS)))

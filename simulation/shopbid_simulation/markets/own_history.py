@@ -12,9 +12,9 @@ from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Economics, Override, Policy
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import History, Record
-from shopbid.cycle.preview import preview_inputs, previewing
+from shopbid.cycle.look import look_at_account
+from shopbid.cycle.preview import previewing
 from shopbid.errors import InputError
-from shopbid.planning.holds.vetting import vet
 from shopbid.planning.order_costs import order_cost_shares
 from shopbid_adapters.mock.shop import Shop, Traffic
 from shopbid_simulation.markets.named import DEFAULT_DAYS, Market
@@ -37,8 +37,8 @@ def stored_market(
     config_file: ConfigFile, options: ReplayOptions, days: int | None, today: date | None
 ) -> Market[Shop]:
     with previewing(config_file) as (store, platform):
-        inputs = preview_inputs(store, config_file.config, platform, today)
-        record = vet(inputs, config_file.config).record
+        look = look_at_account(store, config_file.config, platform, platform.today(today))
+        inputs, record = look.inputs, look.vetted.record
         if inputs.earlier_bids is not None:
             # Without those that were only guessed from the cost per click.
             record = replace(record, first_bids=inputs.earlier_bids)

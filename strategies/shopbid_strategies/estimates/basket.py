@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.record import History, Record
 from shopbid_strategies.estimates.drift import period_edges, shop_levels
-from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
+from shopbid_strategies.estimates.shrinkage import Guess, peer_rates
 
 # Until orders say otherwise, an order is worth the price, and grows a little less than the price does.
 _GUESS_ORDERS, _NOISE_GUESS = 3, 0.25

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints, sums_by
 
 _ROUNDS, _ROUNDS_WITH_GROUPS = 3, 5
 # A guess at a variance counts for as much as this many products that are known exactly.
@@ -38,10 +38,6 @@ class Guess:
     slope_sd: float | Sequence[float]
     variance: float
     """Between products, relative to the square of their mean."""
-
-
-def sums_by(codes: Ints, values: Floats, count: int = 0) -> Floats:
-    return np.bincount(codes, values, count).astype(float, copy=False)
 
 
 def learned_variance(

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.arrays import Floats, Ints, sums_by
 from shopbid.contracts.record import Products
-from shopbid_strategies.estimates.shrinkage import Belief, sums_by
+from shopbid_strategies.estimates.shrinkage import Belief
 
 # The share of the variance between products that variants have in common, and how many known pairs that is worth.
 _SHARED_GUESS, _GUESS_PAIRS = 0.4, 3

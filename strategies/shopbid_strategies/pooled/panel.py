@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, ratio
+from shopbid.contracts.arrays import Bools, Floats, ratio, sums_by
 from shopbid.contracts.record import History
 from shopbid.contracts.signals import most_clicked
 
@@ -17,7 +17,7 @@ class Panel:
     def __init__(self, history: History) -> None:
         self.history, self.days = history, min(history.days, _DAYS)
         rows, span = history.rows, history.rows_from(history.days - self.days)
-        clicks = np.bincount(rows.product[span], rows.clicks[span], history.bids.shape[1])
+        clicks = sums_by(rows.product[span], rows.clicks[span], history.bids.shape[1])
         self.products = most_clicked(clicks * (clicks >= _FEWEST_CLICKS))
         self._weights = np.sqrt(clicks[self.products])
         self.column = np.full(len(clicks), -1, dtype=np.int32)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, ratio
-from shopbid.contracts.record import Record
+from shopbid.contracts.arrays import Floats, blocks, ratio, sums_by
+from shopbid.contracts.record import History, Record
 from shopbid_strategies.estimates.features import centred_log
-from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
+from shopbid_strategies.estimates.shrinkage import Guess, peer_rates
 from shopbid_strategies.pooled.panel import Panel, log_distance
 from shopbid_strategies.pooled.slopes import RATIO_WANDER, Series, measure
 
@@ -56,22 +56,21 @@ def _moved(share: Floats, rise: Floats, slack: float) -> Floats:
 
 
 def fit_prices(record: Record, panel: Panel, log_price: Floats, default_bid: Floats) -> Prices:
-    history, rows, count = record.history, record.history.rows, len(record.products)
+    history, count = record.history, len(record.products)
     recency = 0.5 ** (np.arange(history.days, dtype=np.float32)[::-1] / _HALF_LIFE_DAYS)
     bids, weights = history.bids[-_RECENT_DAYS:], recency[-_RECENT_DAYS:]
     # Weighted by clicks, the mean would make curves look bent.
-    reference = ratio(weights @ np.fmax(bids, 0), weights @ (bids > 0), record.bids)
+    reference = np.concatenate(
+        [
+            ratio(weights @ np.fmax(bids[:, block], 0), weights @ (bids[:, block] > 0), record.bids[block])
+            for block in blocks(count)
+        ]
+    )
     first_bid, old_clicks, old_cpc = _before_the_record(record)
 
-    span = history.rows_from(history.days - _PRICE_DAYS)
-    bid = history.row_bids[span]
-    used = span.start + np.flatnonzero((bid > 0) & history.row_ordinary[span])
-    product, bid, weight = rows.product[used], history.row_bids[used], recency[rows.day[used]] / _CPC_NOISE
-    clicks = weight * rows.clicks[used]
-    paid = sums_by(product, np.minimum(weight * rows.cost[used] / bid, 3 * clicks), count)
-    bought = sums_by(product, clicks, count)
+    paid, bought, log_bids = _purchases(history, recency)
     known_bid = np.where(reference > 0, reference, default_bid)
-    buying_bid = np.exp(ratio(sums_by(product, clicks * np.log(bid), count), bought, np.log(known_bid)))
+    buying_bid = np.exp(ratio(log_bids, bought, np.log(known_bid)))
 
     told = old_cpc / first_bid > 0
     hint = np.average((old_cpc / first_bid)[told], weights=old_clicks[told] ** 0.5) if told.any() else 1
@@ -94,6 +93,24 @@ def fit_prices(record: Record, panel: Panel, log_price: Floats, default_bid: Flo
     reference = np.where(np.isnan(reference) & (unrecorded_bid > 0), unrecorded_bid, known_bid)
     share = _moved(share, np.where(bought > 0, reference / buying_bid, 1), slack)
     return Prices(reference, share, slack, slack_variance, unrecorded_bid)
+
+
+def _purchases(history: History, recency: Floats) -> Floats:
+    """Per product, weighted sums over its clicks at known bids: of the paid share, of 1, and of the log bid."""
+    rows, span = history.rows, history.rows_from(history.days - _PRICE_DAYS)
+    known, sums = ((history.row_bids > 0) & history.row_ordinary)[span], np.zeros((3, history.bids.shape[1]))
+    for block in blocks(len(known)):
+        used = span.start + block.start + np.flatnonzero(known[block])
+        product, bid, weight = (
+            rows.product[used],
+            history.row_bids[used],
+            recency[rows.day[used]] / _CPC_NOISE,
+        )
+        clicks = weight * rows.clicks[used]
+        paid = np.minimum(weight * rows.cost[used] / bid, 3 * clicks)
+        for total, values in zip(sums, (paid, clicks, clicks * np.log(bid)), strict=True):
+            np.add.at(total, product, values.astype(float, copy=False))
+    return sums
 
 
 def _before_the_record(record: Record) -> tuple[Floats, Floats, Floats]:

@@ -140,10 +140,11 @@ def _common_move(values: Floats, weights: Floats) -> Floats:
 
 def _faded_sums(tables: list[Floats], memory: Floats) -> Floats:
     """For each day, the sum of the days before, each of which keeps this share of its weight a day."""
-    values = np.stack(tables, axis=1)
-    sums = np.zeros_like(values)
-    for day in range(1, len(values)):
-        np.add(sums[day - 1], values[day - 1], out=sums[day])
+    sums = np.zeros((len(tables[0]), len(tables), *tables[0].shape[1:]), np.result_type(*tables))
+    for place, table in enumerate(tables):
+        sums[1:, place] = table[:-1]
+    for day in range(1, len(sums)):
+        sums[day] += sums[day - 1]
         sums[day] *= memory
     return sums.swapaxes(0, 1)
 

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid.contracts.signals import CENSORED_SHARE
-from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.pooled.panel import Panel, log_distance
 from shopbid_strategies.pooled.prices import Prices
 from shopbid_strategies.pooled.slopes import COUNT_WANDER, RATIO_WANDER, Series, Slopes, bend, measure

@@ -1,11 +1,14 @@
 """How many clicks a day each product gets at its reference bid."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from shopbid.contracts.arrays import Floats
+from shopbid.contracts.arrays import Floats, blocks, sums_by
 from shopbid.contracts.record import History
+from shopbid.contracts.threads import in_threads
 from shopbid_strategies.estimates.features import centred_log
-from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
+from shopbid_strategies.estimates.shrinkage import Guess, peer_rates
 from shopbid_strategies.pooled.curves import Curves
 from shopbid_strategies.pooled.panel import log_distance
 from shopbid_strategies.pooled.prices import Prices
@@ -23,9 +26,13 @@ def daily_clicks(history: History, curves: Curves, prices: Prices, log_price: Fl
     weights = np.zeros(history.days, dtype=np.float32)
     weights[days] = 0.5 ** (np.arange(len(days))[::-1] / _HALF_LIFE_DAYS)
 
-    growth = curves.growth(log_distance(history.bids[days], reference, stand_in))
-    growth *= history.ordinary[days]
-    exposure = (weights[days] @ growth).astype(float)
+    def exposure_of(block: slice) -> Floats:
+        distance = log_distance(history.bids[days, block], reference[block], stand_in[block])
+        growth = replace(curves, elasticity=curves.elasticity[block]).growth(distance)
+        growth *= history.ordinary[days, block]
+        return weights[days] @ growth
+
+    exposure = np.concatenate(in_threads(exposure_of, blocks(len(reference))), dtype=float)
 
     rows, span = history.rows, history.rows_from(days[0] if len(days) else history.days)
     day, product = rows.day[span], rows.product[span]

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
-from shopbid_strategies.estimates.shrinkage import sums_by
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid_strategies.targets.evidence import log_reach
 
 MONTH_DAYS = 30
@@ -24,7 +23,8 @@ class Sums(NamedTuple):
 
     def by(self, codes: Ints, count: int) -> Sums:
         """Those with a code of -1 are left out."""
-        return Sums._make(sums_by(codes + 1, each, count + 1)[1:] for each in self)
+        places = codes + 1
+        return Sums._make(sums_by(places, each, count + 1)[1:] for each in self)
 
     def of(self, rows: Bools) -> Sums:
         return Sums._make(each[rows] for each in self)

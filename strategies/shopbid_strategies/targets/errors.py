@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, ratio, sums_by
 from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
 from shopbid_strategies.estimates.features import centred_log, groupings
-from shopbid_strategies.estimates.shrinkage import Guess, peer_rates, sums_by
+from shopbid_strategies.estimates.shrinkage import Guess, peer_rates
 from shopbid_strategies.targets.levels import Levels
 
 _GUESS = Guess(level=1, level_weight=20, slopes=[0, 0], slope_sd=0.1, variance=0.03)

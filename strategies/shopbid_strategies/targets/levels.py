@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
-from shopbid_strategies.estimates.shrinkage import sums_by
 
 _WINDOW_DAYS = 182
 _SETTLING_DAYS = 3
@@ -51,8 +50,8 @@ class Levels:
         )
         return ratio(total - spend * ratio(total.sum(), spend.sum(), 0), spend, 0)
 
-    def by_cell(self, row_values: Floats) -> Floats:
-        return sums_by(self.cell, row_values, self.targets.size).reshape(self.targets.shape)
+    def by_cell(self, row_values: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        return sums_by(self.cell[rows], row_values, self.targets.size).reshape(self.targets.shape)
 
 
 def followed(values: Floats, days: float) -> Floats:

@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, blocks, ratio, sums_by
 from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
-from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.targets.curves import Curves, Sums
 from shopbid_strategies.targets.errors import platform_errors
 from shopbid_strategies.targets.evidence import log_reach, weigh_evidence
@@ -63,8 +62,13 @@ class Model:
         reach = np.exp(slope * log_reach(np.clip(levels.log_level - self._anchor, -1.5, 1.5), saturation))
         traffic, movable = predicted * (recency / reach).ravel()[levels.cell], campaigns.tier[campaign]
         fixed = np.flatnonzero(~movable)
-        self._fixed = self._sums(traffic[fixed], item[fixed], campaign[fixed]).by(
-            campaign[fixed], len(campaigns)
+        parts = (fixed[block] for block in blocks(len(fixed)))
+        self._fixed = np.sum(
+            [
+                self._sums(traffic[part], item[part], campaign[part]).by(campaign[part], len(campaigns))
+                for part in parts
+            ],
+            axis=0,
         )
         own = sums_by(item, traffic * (movable | ~self.in_tiers[item]), len(record.products))
         # An item without clicks weighs next to nothing, and is still sorted by its margin.
@@ -127,7 +131,9 @@ class Model:
             each[levels.rows] * history.rows.trusted[levels.rows]
             for each in (history.rows.cost, history.rows.reported_value, history.rows.conversions)
         )
-        cost, value, luck = map(levels.by_cell, (cost, value, ratio(value**2, orders, 0)))
+        sold = np.flatnonzero(orders > 0)
+        luck = levels.by_cell(value[sold] ** 2 / orders[sold], sold)
+        cost, value = map(levels.by_cell, (cost, value))
         sound = ratio(cost, levels.spent, 0)
         # The newest days rest on the lag curve, which may be wrong.
         weight = 0.5 ** (self._age / _DELIVERY_HALF_LIFE_DAYS) * history.maturity[:, None] ** 8

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid.contracts.steering import SteeringRecord
-from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.targets.levels import Levels, followed
 
 _WINDOW_DAYS = 140

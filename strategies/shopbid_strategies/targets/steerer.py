@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio, sums_by
 from shopbid.contracts.steering import SteeringRecord, Targets, TierAdvice, Tiering
-from shopbid_strategies.estimates.shrinkage import sums_by
 from shopbid_strategies.targets.curves import MONTH_DAYS, Curves, Sums
 from shopbid_strategies.targets.cuts import best_cuts
 from shopbid_strategies.targets.model import Model

@@ -3,10 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
-from shopbid_strategies.estimates.shrinkage import sums_by
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
 from shopbid_strategies.targets.curves import LEVELS, MONTH_DAYS, Curves, Sums, nearest
 from shopbid_strategies.targets.cuts import Cuts, best_cuts
 
@@ -141,6 +139,8 @@ class _Tiers:
 def _campaigns(items: Sums, place: Ints, cuts: Cuts, log_targets: Floats) -> Ints:
     """For each tier: the one that takes few moves and, among empty ones, has the nearest target."""
     count, tiers = len(log_targets), items.by(cuts.tier, len(cuts.level))
+    from scipy.optimize import linear_sum_assignment
+
     distance = (LEVELS[cuts.level] - np.log(ratio(tiers.value, tiers.cost, 1)))[:, None] + log_targets
     staying = sums_by(cuts.tier * count + place, items.cost, distance.size).reshape(distance.shape)
     order = 1e-9 * np.arange(count) * tiers.cost[:, None]

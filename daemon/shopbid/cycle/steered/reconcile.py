@@ -36,11 +36,11 @@ def reconcile_steered(
 ) -> ReconciledSteered:
     today, platform, items = fetched.today, fetched.platform, fetched.catalog
     registry = store.steered.product_ledger.registry()
-    item = registry.numbers(items)
+    item = registry.numbers_of_list(items)
     serving = np.asarray(items.get("eligible", np.ones(len(items))), dtype=bool)
     # The first of an item's rows stands for it, and a paused campaign must not hide one that runs.
     products = build_products(items.iloc[np.argsort(~serving, kind="stable")], config)
-    numbers, reported = registry.numbers(products.table), registry.numbers(fetched.reports.rows)
+    numbers, reported = registry.numbers_of_list(products.table), registry.numbers(fetched.reports.rows)
     pull = reconcile_reports(
         store, fetched, reported, approved, lambda: clicks_gained(store, bid_side), steered=True
     )

@@ -66,8 +66,9 @@ class BidSide:
         basket = np.clip(ratio(self.sale_profit + products.order_cost, products.goods_profit, 1), *_BASKETS)
         value = np.nan_to_num(products.price) * basket
         rows, span = history.rows, history.rows_from(history.days - _VALUE_DAYS)
-        expected = rows.conversions[span] * value[rows.product[span]] * rows.trusted[span]
-        found = counted_value(history, self._draft.policy.economics)[span] @ (expected > 0)
+        sold = span.start + np.flatnonzero(rows.conversions[span])
+        expected = rows.conversions[sold] * value[rows.product[sold]] * rows.trusted[sold]
+        found = counted_value(history, self._draft.policy.economics)[sold] @ (expected > 0)
         return value * ratio(found, expected.sum(), 1)
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Economics
-from shopbid.contracts.arrays import Bools, Floats, Ints
+from shopbid.contracts.arrays import Bools, Floats, Ints, sums_by
 from shopbid.contracts.record import History, Products
 from shopbid.planning.earnings import with_earnings
 from shopbid.planning.history import Rows, assemble_history
@@ -75,7 +75,7 @@ class SteeringInputs:
         """Summed over the history's rows, as its days by campaigns."""
         history, count = self.items.history, len(self.campaigns)
         cell = history.rows.day[rows].astype(np.intp) * count + self.row_campaign[rows]
-        return np.bincount(cell, row_values, history.days * count).reshape(history.days, count).astype(float)
+        return sums_by(cell, row_values, history.days * count).reshape(history.days, count)
 
 
 def item_history(
