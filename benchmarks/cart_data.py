@@ -9,7 +9,7 @@ import pandas as pd
 import shopbid
 from benchmarks._tools import markdown_table
 
-PRODUCTS, TYPES, DAYS, SEEDS = 300, 8, 90, range(100, 110)
+PRODUCTS, TYPES, DAYS, SEEDS = 300, 8, 90, range(300, 310)
 _TODAY, _VAT, _PAID_SHARE = date(2027, 3, 1), 0.21, 0.7
 
 
@@ -34,7 +34,7 @@ CASES = {
     "The same; 40% of orders have a cart, 70% of goods a cost": Case(False, with_cart=0.4, with_cost=0.7),
     "The same; 30% of goods count as all profit": Case(mixed=False, with_cost=0.7, uncosted_is_profit=True),
     "The same; costs are in another currency": Case(mixed=False, cost_factor=0.4),
-    "The same; costs are 10% too high": Case(mixed=False, cost_factor=1.1),
+    "The same; costs are 10% too low": Case(mixed=False, cost_factor=0.9),
     "The same; every cost is 65% of the price": Case(mixed=False, flat_cost=True),
 }
 
@@ -68,7 +68,8 @@ class Shop:
         cell = np.repeat(np.arange(orders.size), orders.ravel())
         product = cell % PRODUCTS
         # Each order has two lines: the clicked product, and whatever else was bought.
-        listed = self.price[product] * np.array([np.ones(len(cell)), random.exponential(1, len(cell))])
+        extra = random.exponential(2, len(cell)) * (random.random(len(cell)) < 0.5)
+        listed = self.price[product] * np.array([np.ones(len(cell)), extra])
         margin = np.array(
             [self.margin[product], self.extra_margin[product] + random.normal(0, 0.08, len(cell))]
         )
@@ -130,8 +131,9 @@ def section() -> str:
     return f"""## Cart data
 
 Each of {len(SEEDS)} simulated shops has {PRODUCTS} products of {TYPES} types, and {DAYS} days of reports. Half of
-a mean basket is the clicked product. The table gives the simulated profit of one plan's best bids or targets as a share
-of the best possible, and the points that cart data adds, with the worst shop in brackets.
+the orders hold just the clicked product, which makes half of the revenue. The table gives the simulated profit of one
+plan's best bids or targets as a share of the best possible, and
+the points that cart data adds, with the worst shop in brackets.
 
 {table}
 """

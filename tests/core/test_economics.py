@@ -174,10 +174,11 @@ def test_a_rule_for_an_automated_campaign_needs_no_campaign_in_the_feed(stage):
 
 
 def carts(margin, share=1.0):
-    revenue = 50 * share
+    """Of another price than the clicked product's."""
+    revenue = 48 * share
     margin = np.array(margin)
     return {
-        "cart_revenue": 50,
+        "cart_revenue": 48,
         "cart_cost_of_goods": revenue * (1 - margin),
         "cart_gross_profit": revenue * margin,
     }
@@ -205,6 +206,7 @@ def test_goods_without_a_cost_keep_the_clicked_products_margin():
     [
         carts(1.0),
         carts([1.0, 0.35]),
+        carts([1.0] + [0.35] * 29),
         carts(0.7),
         carts(-4.0),
         {name: 1e6 * np.array(each) for name, each in carts(0.35).items()},
@@ -220,6 +222,13 @@ def test_cart_data_that_makes_no_sense_changes_nothing(odd):
 def test_cart_prices_may_include_vat_or_not(cart_price):
     frames = shop(cart_revenue=cart_price, cart_cost_of_goods=30, cart_gross_profit=cart_price - 30)
     assert_allclose(bids(frames, vat_rate=0.25)["sale_profit"], 10)
+
+
+def test_costs_that_google_is_not_told_stay_counted():
+    """Google has every cost a fifth too low, which the orders of just the clicked product show."""
+    value, cost = np.array([50.0, 100]), 0.8 * np.array([37.5, 65])
+    frames = shop(value, cart_revenue=value, cart_cost_of_goods=cost, cart_gross_profit=value - cost)
+    assert_allclose(bids(frames)["sale_profit"], [12.5, 17.5] * 5, rtol=0.01)
 
 
 def test_cart_data_comes_in_gradually():

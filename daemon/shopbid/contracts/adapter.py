@@ -64,8 +64,8 @@ class Reports:
     """`REPORT_COLUMNS`, optionally with `placement` and the campaign; money in currency units. Repeats are summed.
 
     Optional too are the `SHARE_COLUMNS`, from 0 to 1, with NaN where the platform gives none. Those of
-    repeats are combined by the totals that they imply. Optional also are the `CART_COLUMNS`, in currency units: the revenue
-    of the orders with cart data, and the cost and gross profit of those of their goods that have a cost.
+    repeats are combined by the totals that they imply. Optional also are the `CART_COLUMNS`, in currency units:
+    the revenue of the orders with cart data, and the cost and gross profit of their goods that have a cost.
     """
     covered: Collection[date]
     """The days on which a product without a row had no traffic. Other days are unknown."""

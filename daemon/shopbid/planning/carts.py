@@ -20,7 +20,7 @@ _HALF_LIFE_DAYS, _PHASE_IN_DAYS, _PHASE_IN_ORDERS = 60, 28, 30
 _PLAUSIBLE_MARGINS, _LARGEST_CART = (-0.5, 0.95), 3
 _ORDER_SD, _GUESS_ORDERS = 0.1, 3
 # In each pair, trust is whole at the first figure and gone at the second.
-_IMPLAUSIBLE_SHARES = (0.03, 0.1)
+_IMPLAUSIBLE_SHARES, _ALL_PROFIT_SHARES = (0.03, 0.1), (0.002, 0.02)
 _FACTORS_ON_MARGIN = (1.5, 2)
 _SPREADS_OVER_STATED = (0.3, 0.1)
 _LEAST_SPREAD = 0.01
@@ -50,6 +50,8 @@ class _Carts(NamedTuple):
     costed_revenue: Floats
     cost: Floats
     stated_margin: Floats
+    alone: Bools
+    """Whether the carts held just the clicked product, to judge by their revenue."""
 
     @property
     def margin(self) -> Floats:
@@ -74,14 +76,9 @@ def with_carts(
     carts, costed, plausible = _carts(history, products, sold)
     if not costed.any():
         return history, products, None
-    implausible = float(np.average(~plausible[costed], weights=carts.recency[costed]))
-    doubts = {
-        f"{implausible:.0%} of its rows have no cost of goods behind their gross profit, or absurd figures": _doubt(
-            implausible, _IMPLAUSIBLE_SHARES
-        )
-    }
+    doubts = _row_doubts(carts, costed, plausible)
     if not plausible.any():
-        return history, products, CartData(0, np.nan, np.nan, 0, *doubts)
+        return history, products, CartData(0, np.nan, np.nan, 0, max(doubts, key=doubts.__getitem__))
     all_orders = carts.recency @ rows.conversions[sold]
     carts = _Carts._make(each[plausible] for each in carts)
     kept_net = products.kept_share / (1 + products.vat_rate)
@@ -123,26 +120,24 @@ def _carts(history: History, products: Products, sold: Ints) -> tuple[_Carts, Bo
     plausible = (lowest <= margin) & (margin <= highest)
     plausible &= (costed_revenue <= 1.05 * revenue) & (revenue <= _LARGEST_CART * value)
     # Against today's margins, or a margin that the merchant has corrected would be corrected twice.
-    share = shares_at(products, product, history.row_prices(products, sold))
+    price, with_vat = history.row_prices(products, sold), 1 + products.vat_rate[product]
+    share, size = shares_at(products, product, price), revenue / (price * rows.conversions[sold])
     carts = _Carts(
         product=product,
         recency=0.5 ** ((history.days - 1 - rows.day[sold]) / _HALF_LIFE_DAYS),
-        orders=rows.conversions[sold] * np.minimum(revenue * (1 + products.vat_rate[product]) / value, 1),
+        orders=rows.conversions[sold] * np.minimum(revenue * with_vat / value, 1),
         revenue=revenue,
         costed_revenue=costed_revenue,
         cost=cost,
-        stated_margin=ratio(share * (1 + products.vat_rate[product]), products.kept_share[product], 0),
+        stated_margin=ratio(share * with_vat, products.kept_share[product], 0),
+        alone=np.isclose(size, 1, atol=0.005) | np.isclose(size * with_vat, 1, atol=0.005),
     )
     return carts, (cost != 0) | (costed_revenue != 0), plausible
 
 
 def _margin_shifts(carts: _Carts, products: Products, stated_margin: Floats) -> Floats:
     """Per product: by how much the margin of its orders is above its own."""
-    costed = carts.costed_revenue / carts.revenue
-    shift = costed * (carts.margin - carts.stated_margin)
-    # Nothing says whether the carts' prices include VAT, so the reading nearest to the stated margins counts.
-    vat = carts.cost * products.vat_rate[carts.product] / carts.revenue
-    shift -= vat * np.clip(ratio(carts.mean(shift), carts.mean(vat), 0), 0, 1)
+    shift = _cost_saved(carts, products.vat_rate[carts.product])
 
     def sums(values: Floats) -> Floats:
         return np.bincount(carts.product, values, len(products))
@@ -156,6 +151,29 @@ def _margin_shifts(carts: _Carts, products: Products, stated_margin: Floats) -> 
     groupings = [products.levels(name)[0] for name in ATTRIBUTE_COLUMNS if name in products.table]
     stated_margin = np.clip(np.nan_to_num(stated_margin), *_PLAUSIBLE_MARGINS)
     return shrunk_means(mean, effective_orders / variance, stated_margin, groupings)
+
+
+def _cost_saved(carts: _Carts, vat_rate: Floats) -> Floats:
+    """Per row, as a share of revenue: by how much its goods cost less than the stated margin implies."""
+    cost, stated = np.array([carts.cost, carts.costed_revenue * (1 - carts.stated_margin)]) / carts.revenue
+    # Nothing says whether the carts' prices include VAT, so the reading nearest to the stated margins counts.
+    cost *= 1 + vat_rate * np.clip(ratio(carts.mean(stated - cost), carts.mean(cost * vat_rate), 0), 0, 1)
+    # Where even the clicked product alone looks cheaper, the merchant counts costs that the platform is not told.
+    alone = carts.recency * carts.orders * carts.alone
+    untold = max(float(ratio(alone @ stated, alone @ cost, 1)) - 1, 0)
+    return stated - cost * (1 + untold * min(alone.sum() / _GUESS_ORDERS, 1))
+
+
+def _row_doubts(carts: _Carts, costed: Bools, plausible: Bools) -> dict[str, float]:
+    """Each cart that is all profit stands for many in which goods without a cost hide among others."""
+    free, absurd = (
+        float(np.average(rows[costed], weights=carts.recency[costed]))
+        for rows in (carts.cost == 0, ~plausible)
+    )
+    return {
+        f"{free:.1%} of its rows have a gross profit and no cost of goods": _doubt(free, _ALL_PROFIT_SHARES),
+        f"{absurd:.0%} of its rows have absurd figures": _doubt(absurd, _IMPLAUSIBLE_SHARES),
+    }
 
 
 def _flatness(carts: _Carts) -> float:
