@@ -1,13 +1,11 @@
 """A budget or a capacity of half the unconstrained amount, against the two usual ways to meet one."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 from scipy.optimize import brentq
 
+from benchmarks._accounts import ScaledEvenly
 from benchmarks._tools import markdown_table
 from shopbid.config.models import Capacity, Limits, PluginChoice, Policy
-from shopbid.contracts.strategy import Strategy
 from shopbid.plugins import build_strategy
 from shopbid_simulation.comparison import estimate, estimate_share
 from shopbid_simulation.engine import simulate
@@ -16,16 +14,6 @@ from shopbid_simulation.markets.named import named_market
 PRODUCTS, SEEDS = 3000, range(14)
 SETTLING_DAYS, DAYS = 10, 38
 USES = {"Budget": "cost", "Capacity": "conversions"}
-
-
-@dataclass(frozen=True)
-class ScaledEvenly:
-    strategy: Strategy
-    factor: float
-
-    def propose(self, record):
-        proposal = self.strategy.propose(record)
-        return replace(proposal, target=proposal.target * self.factor)
 
 
 def settled(result, field):

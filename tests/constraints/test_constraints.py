@@ -1,100 +1,13 @@
-from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
-import shopbid.api.bids
 from shopbid import recommend
-from shopbid.contracts.strategy import Outcome, Proposal
 from shopbid.errors import StrategyError
-from shopbid.planning.planner import make_plan
-
-TODAY = date(2026, 3, 2)
-PRICES = np.array([100.0, 200, 400, 800, 1600, 3200])
-RATES = np.array([0.08, 0.05, 0.04, 0.03, 0.02, 0.01])
-MARGIN = 0.25
-
-
-@dataclass
-class Curves:
-    """A market in which clicks are a power of the bid and cost the bid; and a strategy that knows it."""
-
-    prices: np.ndarray
-    rates: np.ndarray
-    powers: np.ndarray
-    forecasts: bool = True
-
-    @property
-    def sale_profit(self):
-        return self.prices * MARGIN
-
-    def at(self, bids):
-        clicks = 100 * bids**self.powers
-        return Outcome(clicks, clicks * bids, clicks * self.rates)
-
-    def best_bids(self, sale_profit):
-        return sale_profit * self.rates * self.powers / (1 + self.powers)
-
-    def profit(self, bids):
-        _, cost, conversions = self.at(bids)
-        return conversions @ self.sale_profit - cost.sum()
-
-    def propose(self, record):
-        return Proposal(self.best_bids(self.sale_profit), "best", forecast=self if self.forecasts else None)
-
-
-def market(**changes):
-    return Curves(**{"prices": PRICES, "rates": RATES, "powers": np.linspace(1.5, 0.6, 6), **changes})
-
-
-def unconstrained(truth):
-    outcome = truth.at(truth.best_bids(truth.sale_profit))
-    return outcome.cost.sum(), outcome.conversions.sum()
-
-
-@pytest.fixture
-def plan(monkeypatch):
-    """Plans through `recommend`, after days at the given bids with exactly the expected traffic."""
-
-    def planned(
-        truth,
-        limits,
-        *,
-        strategy=None,
-        past=None,
-        traffic=lambda day: 1,
-        today=TODAY,
-        lag_curve=(1.0,),
-        **config,
-    ):
-        items = [f"item-{index}" for index in range(len(truth.prices))]
-        past = past or [truth.best_bids(truth.sale_profit).round(2)] * 28
-        days = [today - timedelta(days=ago) for ago in range(len(past), 0, -1)]
-        outcomes = [np.array(truth.at(bids)) * traffic(day) for day, bids in zip(days, past, strict=True)]
-        rows = pd.DataFrame(np.hstack(outcomes).T, columns=Outcome._fields).assign(
-            date=np.repeat(days, len(items)), item_id=items * len(days), bid=np.concatenate(past)
-        )
-        arrived = np.pad(lag_curve, (0, len(days) - len(lag_curve)), constant_values=1)[::-1]
-        rows["conversions"] *= np.repeat(arrived, len(items))
-        rows["conversion_value"] = rows["conversions"] * np.tile(truth.prices, len(days))
-        plans = []
-
-        def make_and_keep_plan(inputs, policy, _):
-            plans.append(make_plan(inputs, policy, strategy or truth))
-            return plans[0]
-
-        monkeypatch.setattr(shopbid.api.bids, "make_plan", make_and_keep_plan)
-        config = {"economics": {"margin": MARGIN}, "limits": limits, **config}
-        config["account"] = {"conversion_lag": list(map(float, lag_curve)), **config.get("account", {})}
-        recommend(
-            rows, pd.DataFrame({"item_id": items, "price": truth.prices}), rows, today=today, config=config
-        )
-        return plans[0]
-
-    return planned
+from tests.constraints.curves import MARGIN, RATES, TODAY, Curves, market, unconstrained
 
 
 def optimum(truth, budget, capacity):

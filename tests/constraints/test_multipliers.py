@@ -1,17 +1,17 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shopbid.stats.multipliers import TOLERANCE, feedback, find_multiplier
+from shopbid.stats.multipliers import TOLERANCE, feedback, find_multipliers
 
 
 def searched(usage, allowed, **options):
     tried = []
-    found = find_multiplier(
-        lambda m: tried.append(m) or usage(m), allowed, **{"elasticity": 2, "highest": 1e4, **options}
-    )
+    options = {"elasticity": 2, "highest": 1e4, **options}
+    (found,) = find_multipliers(lambda m: tried.append(m[0]) or usage(m[0]), np.array([allowed]), **options)
     return found, tried
 
 
@@ -64,3 +64,14 @@ def test_any_smooth_falling_usage_ends_just_within_the_allowance(power, share, f
     assert allowed * (1 - 2 * TOLERANCE) <= usage(found) <= allowed
     assert found in tried
     assert len(tried) < 25
+
+
+def test_groups_are_searched_together_and_find_what_each_would_alone():
+    power, allowed = np.linspace(0.5, 4, 200), np.linspace(0.05, 1.2, 200)
+    tried = []
+    found = find_multipliers(
+        lambda m: tried.append(m) or np.exp(-power * m), allowed, elasticity=2, highest=1e4
+    )
+    alone = [searched(lambda m, p=p: np.exp(-p * m), each) for p, each in zip(power, allowed, strict=True)]
+    assert found == pytest.approx([multiplier for multiplier, _ in alone])
+    assert len(tried) == max(len(trials) for _, trials in alone)

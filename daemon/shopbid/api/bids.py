@@ -1,6 +1,7 @@
 """`recommend`."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import date, timedelta
 from typing import Any
 
@@ -59,7 +60,10 @@ def recommend(
     inputs = PlanInputs(
         day, products, with_earnings(history, products, policy.economics), to_micros(live_bids), unit_micros
     )
-    return make_plan(inputs, policy, build_strategy(policy.strategy)).frame
+    plan = make_plan(inputs, policy, build_strategy(policy.strategy))
+    if plan.goals:
+        plan.frame.attrs["goals"] = list(map(asdict, plan.goals))
+    return plan.frame
 
 
 def _product_rows(frame: pd.DataFrame, name: str, products: Products, registry: Registry) -> Ints:

@@ -59,7 +59,6 @@ LIMITS = {
     "min_roas": "the ROAS floor",
     "boost": "the boost in your config",
     "capacity": "the shop's capacity for orders",
-    "daily_budget_and_capacity": "the daily budget and the shop's capacity for orders",
     "tracking_break": "the bound on the general level of bids while a break in tracking may be real",
     "min_bid": "the lowest bid allowed",
     "max_bid": "the highest bid allowed",
@@ -105,7 +104,7 @@ def reason_words(reason: str) -> str:
 
 
 def limit_words(limit: str) -> str:
-    return LIMITS.get(limit, limit)
+    return " and ".join(LIMITS.get(part, part) for part in limit.split("_and_"))
 
 
 def figure_words(name: str, value: float, money: str) -> str:

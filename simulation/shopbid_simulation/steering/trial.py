@@ -1,6 +1,6 @@
 """Play managers in one automated shop. All meet the same past, the same events and the same random numbers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,11 +84,9 @@ class Trial:
 
     def play(self, manager: Manager) -> SteeredResult:
         """Profit is expected rather than drawn, and includes what moves cost."""
-        bidder, totals = copy(self._bidder), []
-        delivery: Delivery | None = None
-        for day, market in enumerate(self.markets):
-            decision, before = manager(day, delivery), delivery
-            delivery = self._step(bidder, day, market, decision)
+        totals = []
+        before: Delivery | None = None
+        for day, (decision, delivery) in enumerate(self.day_by_day(manager)):
             moved_cost = 0.0
             if before and (moved := before.served_by != delivery.served_by).any():
                 moved_cost = float(self.automated.figures(before.market, before.bids).cost[moved].sum())
@@ -97,7 +95,16 @@ class Trial:
             totals.append(
                 (profit, self._best_profit[day], clicks, cost, conversions, decision.held, moved_cost)
             )
+            before = delivery
         return SteeredResult(*np.array(totals).T)
+
+    def day_by_day(self, manager: Manager) -> Iterator[tuple[Decision, Delivery]]:
+        bidder = copy(self._bidder)
+        delivery: Delivery | None = None
+        for day, market in enumerate(self.markets):
+            decision = manager(day, delivery)
+            delivery = self._step(bidder, day, market, decision)
+            yield decision, delivery
 
     @cached_property
     def _best_profit(self) -> list[float]:

@@ -16,7 +16,7 @@ from shopbid.planning.goals.sides import BUDGET_USE
 DAILY, MONTHLY, CAMPAIGN, PLATFORM = "daily_budget", "monthly_budget", "campaign_budgets", "platform_budget"
 
 # The last days' spend can no longer be corrected.
-_MONTH_AIM = 0.99
+_MONTH_AIM = 0.985
 _HIGHEST_LAMBDA, _HIGHEST_ON_ROAS = 1e8, 30
 _ROAS_ELASTICITY = 0.6
 

@@ -8,14 +8,22 @@ import numpy as np
 from shopbid.config.models import Limits
 from shopbid.contracts.arrays import Bools, Floats, ratio
 from shopbid.outlook import Goal, GoalState
-from shopbid.planning.goals.constraints import CAMPAIGN, DAILY, MONTHLY, Ceiling, ceilings, roas_floor
+from shopbid.planning.goals.constraints import (
+    CAMPAIGN,
+    DAILY,
+    MONTHLY,
+    Ceiling,
+    ceilings,
+    named_budgets,
+    roas_floor,
+)
 from shopbid.planning.goals.search import CAPACITY, MIN_ROAS, Account, Constraint, Search, Trial
 from shopbid.planning.goals.sides import Side, Use
-from shopbid.planning.goals.wording import told, unknown
+from shopbid.planning.goals.wording import nameless, told, unknown
 
 # Out of reach, a search ends where only this share of what can be cut is left.
 _NEARLY_ALL = 0.01
-_ROAS_ROUNDS = 3
+_ROAS_ROUNDS = 2
 _STILL_BINDING = 0.97
 
 
@@ -57,6 +65,7 @@ def meet_goals(sides: Sequence[Side], limits: Limits, *, partial: bool = False) 
             (constraint.load(trial.use) > _STILL_BINDING) | _is_last(constraint.name, trial, reachable)
         )
     goals = [goal for each in stated for goal in _goals(each, use, multipliers[each.constraint.name])]
+    goals += [nameless(name, limits.campaign_budgets[name]) for name in _unknown_campaigns(sides, limits)]
     if limits.min_roas:
         goals.append(_roas_goal(limits.min_roas, account, use, multipliers, goals))
     of_account = {
@@ -72,6 +81,11 @@ def meet_goals(sides: Sequence[Side], limits: Limits, *, partial: bool = False) 
         for parts in zip(*map(account.split, labels.values()), strict=True)
     ]
     return Met(account.split(use.setting), limited_by, tuple(goals), of_account)
+
+
+def _unknown_campaigns(sides: Sequence[Side], limits: Limits) -> list[str]:
+    found = [named_budgets(side.campaigns, limits) for side in sides]
+    return [name for name in limits.campaign_budgets if not any(len(rows[name]) for rows in found)]
 
 
 def _is_last(name: str, trial: Trial, constraints: Sequence[Constraint]) -> bool:
@@ -101,12 +115,15 @@ def _solved(account: Account, constraints: Sequence[Constraint]) -> Trial:
     floor = roas_floor(account.min_roas)
     if floor.load(account.wanted)[0] <= 1 and floor.load((free := search.solve(capacity, {})).use)[0] <= 1:
         return free
-    nearest = 0.0
-    for _ in range(_ROAS_ROUNDS):
-        highest = _roas(search.solve(capacity, {MIN_ROAS: np.array([floor.highest])}).use)
-        if highest >= account.min_roas:
-            break
-        nearest = max(nearest, highest, _roas(account.wanted))
+
+    def highest_roas() -> float:
+        """With every bid where one more click would bring just the floor."""
+        return _roas(search.solve(capacity, {MIN_ROAS: np.array([floor.highest])}).use)
+
+    if (nearest := highest_roas()) < account.min_roas:
+        for _ in range(_ROAS_ROUNDS):
+            account.min_roas = max(nearest, _roas(account.wanted))
+            nearest = highest_roas()
         account.min_roas = nearest * (1 - _NEARLY_ALL)
     return search.solve([roas_floor(account.min_roas), *capacity] if account.min_roas else capacity, {})
 
@@ -135,9 +152,9 @@ def _roas_goal(
     expected, conflicts = _roas(use), []
     if expected < wanted * (1 - 1e-6):
         state, alone = GoalState.OUT_OF_REACH, Account(account.sides, wanted)
-        if (binding := [each.name for each in others if each.state != GoalState.SLACK]) and (
-            _roas(_solved(alone, ()).use) >= wanted
-        ):
+        if (
+            binding := [each.name for each in others if each.state != GoalState.SLACK and each.expected]
+        ) and (_roas(_solved(alone, ()).use) >= wanted):
             conflicts = list(dict.fromkeys(binding))
     return told(
         Goal(MIN_ROAS, state, wanted, expected if np.isfinite(expected) else 0, ""), conflicts=conflicts

@@ -51,3 +51,10 @@ def unknown(name: str, wanted: float) -> Goal:
         "so the bids stay as they are. Mend that fault first"
     )
     return Goal(name, GoalState.OUT_OF_REACH, wanted, wanted, message)
+
+
+def nameless(campaign: str, wanted: float) -> Goal:
+    message = (
+        f"limits.{CAMPAIGN} names {campaign!r}, which is no campaign here; write a campaign's name or id"
+    )
+    return Goal(CAMPAIGN, GoalState.OUT_OF_REACH, wanted, 0, message, campaign)

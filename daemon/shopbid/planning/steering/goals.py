@@ -19,8 +19,8 @@ from shopbid.planning.goals.sides import WEEK_DAYS, Spend, Use, counted_value, s
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.lately import Lately
 from shopbid.planning.steering.limits import Bounds, reach_by_day, resting_targets
+from shopbid.planning.steering.pace import RECENT_DAYS, Pace, fit_pace
 
-_SETTLING_DAYS, _HALF_LIFE_DAYS, _RECENT_DAYS = 3, 4, 28
 # No goal takes a target further above the best one than this, since the way back takes weeks.
 _HIGHEST_FACTOR = 5
 
@@ -89,24 +89,21 @@ class TargetSide:
         return np.where(self._known, level / self._best, self.in_force)
 
     def use(self, settings: Floats) -> Use:
-        cost = self._cost_at(settings * self._start)
-        conversions = ratio(cost * self._roas / (settings * self._start), self._reported_sale_value, 0)
+        rise = settings * self._start
+        cost = np.fmin(self._pace.cost * rise**self._pace.power, self._record.campaigns.budget)
+        conversions = ratio(cost * self._roas / rise, self._reported_sale_value, 0)
         return Use(settings, cost, conversions * self.sale_value, conversions)
 
     def month_cost(self, use: Use) -> Floats:
         """Day by day, as the target gets there by steps and the platform follows it."""
-        reach, weights = self._month
-        path = np.clip(-np.log(use.setting * self._start), -reach, reach)
-        followed = _followed(np.vstack([self._followed[-1], path]))[:-1]
-        return weights @ self._cost_at(np.exp(-followed))
-
-    def _cost_at(self, rise: Floats) -> Floats:
-        return np.fmin(self._cost * rise**self._power, self._record.campaigns.budget)
+        cuts, raises, busy = self._month
+        cost = self._pace.ahead(np.clip(-np.log(use.setting * self._start), -cuts, raises))
+        return np.fmin(busy[:, None] * cost, self._record.campaigns.budget).sum(axis=0)
 
     @cached_property
-    def _month(self) -> tuple[Floats, Floats]:
+    def _month(self) -> tuple[Floats, Floats, Floats]:
         days = days_left(self._record.today)
-        return reach_by_day(self._bounds), weekday_factors(self.spend, days) * self._promoted(days)
+        return *reach_by_day(self._bounds), weekday_factors(self.spend, days) * self._promoted(days)
 
     def _promoted(self, days: range) -> Floats:
         record = self._record
@@ -123,33 +120,21 @@ class TargetSide:
         return self._inputs.by_cell(self._record.history.rows.cost) + self._record.campaigns.other_cost
 
     @cached_property
-    def _followed(self) -> Floats:
-        """For each past day and today, the log of the target that the platform had got to, over today's."""
-        targets = np.nan_to_num(np.log(self._record.campaigns.targets / self._start))
-        return (
-            _followed(np.vstack([targets[:1], targets])) if len(targets) else np.zeros((1, len(self._start)))
-        )
-
-    @cached_property
-    def _cost(self) -> Floats:
-        """On an ordinary day at today's target, as the last days show it. The tiers go together, since items move."""
-        history, tier = self._record.history, self._record.campaigns.tier & self._known
-        days = range(-min(history.days, _RECENT_DAYS), 0)
-        span = slice(history.days - len(days), history.days)
-        promoted = self._promoted(days)
+    def _pace(self) -> Pace:
+        history, campaigns = self._record.history, self._record.campaigns
+        days = range(-min(history.days, RECENT_DAYS), 0)
+        span, promoted = slice(history.days - len(days), history.days), self._promoted(days)
         # A promotion's uplift is a guess, so its days tell little about others.
         alike = np.where((promoted > 1) == (self._promoted(range(1))[0] > 1), 1, 1 / WEEK_DAYS)
-        weight = 0.5 ** (-np.array(days) / _HALF_LIFE_DAYS) * history.covered[span] * alike
-        usual = self._spent[span] / (weekday_factors(self.spend, days) * promoted)[:, None]
-        cost = ratio(weight @ (usual * np.exp(self._power * self._followed[span])), weight.sum(), 0)
-        if not tier.any():
-            return cost
-        held = self._bounds.proposed.cost
-        at_one_target = (
-            self._start / np.average(self._start[tier], weights=held[tier] + 1e-9)
-        ) ** self._power * tier
-        return np.where(
-            tier, held * ratio(cost @ at_one_target, np.nan_to_num(held) @ at_one_target, 1), cost
+        tier = campaigns.tier & self._known
+        held = np.where(tier, self._bounds.proposed.cost, 0)
+        return fit_pace(
+            self._spent[span] / (weekday_factors(self.spend, days) * promoted)[:, None],
+            history.covered[span] * alike,
+            np.nan_to_num(np.log(campaigns.targets[span] / self._start)),
+            self._power,
+            np.where(tier, np.log(self._start) - ratio(held @ np.log(self._start), held.sum(), 0), np.nan),
+            held,
         )
 
     @cached_property
@@ -157,10 +142,6 @@ class TargetSide:
         rows, proposed = self._record.history.rows, self._bounds.proposed
         usual = ratio(rows.reported_value.sum(), rows.conversions.sum(), 1)
         return np.where(self._known & (proposed.sale_value > 0), proposed.sale_value, usual)
-
-
-def _followed(log_targets: Floats) -> Floats:
-    return pd.DataFrame(log_targets).ewm(com=_SETTLING_DAYS, adjust=False).mean().to_numpy()
 
 
 def boost_cost(bounds: Bounds, item_campaign: Ints, item_cost: Floats, boost: Floats) -> float:

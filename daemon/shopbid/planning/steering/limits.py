@@ -19,8 +19,9 @@ _UNIT_MICROS = 10_000
 _PLATFORM_RANGE = (0.01, 1000)
 _SMALLEST_STEP = 0.03
 _BUDGET_DAYS, _BUDGET_RAISE = 4, 0.1
-# On a month's last days a trim would do little for that month, and harm the next.
-_UNTRIMMED_DAYS = 2
+# On a month's last days a change would do little for that month, and harm the next.
+_STEPLESS_DAYS, _UNTRIMMED_DAYS = 3, 2
+_LARGEST_STEP = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,16 @@ class Bounds:
         )
 
     @property
-    def trim(self) -> float:
-        trim = self.limits.max_target_trim if len(days_left(self.today)) > _UNTRIMMED_DAYS else 0
-        return min(trim or 0, self.limits.max_target_step or 1)
+    def trimming(self) -> bool:
+        """A month cannot be paced by the week, so these days' targets wait neither for that nor for learning."""
+        return bool(self.limits.max_target_trim and (self.pacing or self.trimmed_lately))
+
+    @property
+    def trims(self) -> tuple[float, float]:
+        """The largest cut and raise on such a day. Only a raise, which saves money, may be a whole step."""
+        left, step = len(days_left(self.today)), self.limits.max_target_step or _LARGEST_STEP
+        trim = min(self.limits.max_target_trim or 0, step) * (left > _UNTRIMMED_DAYS)
+        return trim, step if left > _STEPLESS_DAYS else trim
 
     def cost_at(self, targets: Floats) -> Floats:
         power = 1 / (1 - self.proposed.elasticity)
@@ -85,19 +93,18 @@ def _step(bounds: Bounds, targets: Floats) -> Floats:
 
 
 def _spacing(bounds: Bounds, targets: Floats) -> Floats:
-    """A month cannot be paced by the week. Trims are too small to make the platform learn anew."""
-    start, limits = bounds.campaigns.target, bounds.limits
-    waiting = bounds.days_since_step < limits.target_days
-    if not (limits.max_target_trim and (bounds.pacing or bounds.trimmed_lately)):
+    start, waiting = bounds.campaigns.target, bounds.days_since_step < bounds.limits.target_days
+    if not bounds.trimming:
         return np.where(waiting, start, targets)
+    cut, rise = bounds.trims
     # Once the budget has room again, trims only give back what they took.
-    highest = np.minimum(np.fmax(start, bounds.aim), start * (1 + bounds.trim * bounds.pacing))
-    trimmed = np.clip(targets, start * (1 - bounds.trim), highest)
-    return np.where(waiting | (len(days_left(bounds.today)) <= limits.target_days), trimmed, targets)
+    highest = np.minimum(np.fmax(start, bounds.aim), start * (1 + rise * bounds.pacing))
+    whole_step = ~(waiting | bounds.learning) & (len(days_left(bounds.today)) > _STEPLESS_DAYS)
+    return np.where(whole_step, targets, np.clip(targets, start * (1 - cut), highest))
 
 
 def _learning(bounds: Bounds, targets: Floats) -> Floats:
-    return np.where(bounds.learning, bounds.campaigns.target, targets)
+    return np.where(bounds.learning & (not bounds.trimming), bounds.campaigns.target, targets)
 
 
 def _spend_rise(bounds: Bounds, targets: Floats) -> Floats:
@@ -141,14 +148,15 @@ def days_since_steps(inputs: SteeringInputs) -> Ints:
     return np.array(days)
 
 
-def reach_by_day(bounds: Bounds) -> Floats:
-    """The month's other days by campaigns: how far each target can have moved, as a log ratio."""
+def reach_by_day(bounds: Bounds) -> tuple[Floats, Floats]:
+    """For the month's other days: how far down and up each target can have been paced, as log ratios."""
     limits, day = bounds.limits, np.array(days_left(bounds.today))[:, None]
-    wait = np.maximum(limits.target_days - bounds.days_since_step, bounds.learning)
-    steps = np.maximum((day - wait) // limits.target_days + 1, 0) * np.log1p(limits.max_target_step or 100)
     if limits.max_target_trim:
-        steps *= len(day) > limits.target_days
-    return np.maximum(steps, (day + 1 - bounds.learning) * np.log1p(bounds.trim))
+        cut, rise = np.log1p(bounds.trims)
+        return (day + 1) * cut, (day + 1) * rise
+    wait = np.maximum(limits.target_days - bounds.days_since_step, bounds.learning)
+    steps = np.maximum((day - wait) // limits.target_days + 1, 0)
+    return (reach := steps * np.log1p(limits.max_target_step or _LARGEST_STEP)), reach
 
 
 def resting_targets(bounds: Bounds) -> Floats:
