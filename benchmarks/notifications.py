@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from benchmarks._tools import markdown_table
 from tests.notify.kills import kill_and_restart
 
-ROUNDS = 52
+ROUNDS = 56
 
 
 def section() -> str:

@@ -1,19 +1,24 @@
 """Kill real processes while they have news, and count what a webhook and a mail server get."""
 
 import json
+import multiprocessing
 import random
-import subprocess
-import sys
 import time
 from collections import Counter
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
+from tests.notify import forked
 from tests.notify.servers import MailServer, Webhook, leaks, running
-from tests.service.harness import SHORT_WAITS, Site, until
+from tests.service.harness import Site, until
 
-MOMENTS = ("in the cycle", "once the outbox is written", "before a receiver accepts", "as a receiver accepts")
+MOMENTS = (
+    "soon after the store is opened",
+    "once the outbox is written",
+    "before a receiver accepts",
+    "as a receiver accepts",
+)
 TITLES = ("shopbid: The daily cycle failed", "shopbid: Resolved: The daily cycle failed")
 # Far enough apart that the problem does not count as flapping.
 _DAYS_APART = timedelta(days=4)
@@ -31,12 +36,12 @@ def kill_and_restart(folder, kills, seed):
             moment = MOMENTS[(number + number // 4) % 4]
             with _process(site, at, once) as process:
                 _kill(process, site, moment, draw.choice([webhook, mail]), draw)
-            moments[moment] += process.returncode == -9
+            moments[moment] += process.exitcode == -9
             with _process(site, at + timedelta(minutes=5), once) as process:
                 if not once:
                     until(lambda number=number: _all_told(site, number))
                     process.terminate()
-                process.wait()
+                process.join(120)
     expected = [TITLES[number % 2] for number in range(kills)]
     outcomes = {}
     for name, server in (("webhook", webhook), ("mail", mail)):
@@ -50,19 +55,16 @@ def kill_and_restart(folder, kills, seed):
 
 @contextmanager
 def _process(site, at, once):
-    command = [sys.executable, "-m", "tests.service.clocked", "run", "-c", site.config, *["--once"] * once]
-    with (
-        (site.folder / "log").open("a") as log,
-        subprocess.Popen(
-            command, env=site.environment, stdin=subprocess.PIPE, stdout=log, stderr=log
-        ) as process,
-    ):
-        process.stdin.write(json.dumps([at.timestamp(), SHORT_WAITS]).encode() + b"\n")
-        process.stdin.close()
-        try:
-            yield process
-        finally:
-            process.kill()
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([forked.__name__])
+    arguments = ["run", "-c", site.config, *["--once"] * once]
+    process = context.Process(target=forked.run, args=(arguments, site.environment, site.folder, at))
+    process.start()
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.join()
 
 
 def _kill(process, site, moment, server, draw):
@@ -74,14 +76,13 @@ def _kill(process, site, moment, server, draw):
     if moment in MOMENTS[2:]:
         server.accepts = kill_and_answer
     else:
-        # Taking a lock truncates its file, and so shows in its time.
-        path = site.state / ("cycle.lock" if moment == MOMENTS[0] else "outbox.json")
+        # Opening the database makes files in the folder.
+        path = site.state if moment == MOMENTS[0] else site.state / "outbox.json"
         before = _changed_at(path)
-        while _changed_at(path) == before and process.poll() is None:
-            time.sleep(0.002)
-        time.sleep(draw.uniform(0, 0.3 if moment == MOMENTS[0] else 0.02))
+        until(lambda: _changed_at(path) != before, pause_seconds=0.003)
+        time.sleep(draw.uniform(0, 0.2 if moment == MOMENTS[0] else 0.02))
         process.kill()
-    process.wait(120)
+    process.join(120)
     server.accepts = accepts
 
 

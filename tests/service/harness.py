@@ -27,12 +27,12 @@ _SETTINGS = {
 }
 
 
-def until(condition, what="the condition"):
+def until(condition, what="the condition", pause_seconds=0.05):
     """The deadline only keeps a broken test from hanging."""
     deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause_seconds)
     return result
 
 
