@@ -72,8 +72,9 @@ def settled_week(played, morning, settings):
         for market in (shop.market(shop.date_of(day), bids) for day in week):
             totals += market.at(bids).cost.sum(), market.profit(bids).sum()
     if delivery := morning.delivery:
+        steady = replace(delivery.automated, behaviour=replace(delivery.automated.behaviour, miss_spread=0))
         bidder = AutoBidder(
-            delivery.automated, delivery.day - timedelta(days=3), 1 / settings[-1], morning.labelled
+            steady, delivery.day - timedelta(days=3), delivery.miss / settings[-1], morning.labelled
         )
         for expected in (bidder.step().expected for _ in week):
             totals += expected.cost.sum(), expected.profit.sum()

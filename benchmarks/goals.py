@@ -67,11 +67,13 @@ def month_run(played, left, compared, gone_days=0, **sections):
         played.play(policy({"daily_budget": float(np.median(own.billed))}, **sections)),
         played.play(policy(**sections).model_copy(update={"overrides": (level,)})),
     ]
-    return (
-        used,
-        own.profit.sum(),
-        max(each.profit.sum() + marginal * (left - each.billed.sum()) for each in evens),
-    )
+    elasticity = min((1 + marginal) * own.cost.sum() / (own.profit + own.cost).sum(), 1)
+
+    def on_budget(days):
+        scale = left / days.billed.sum()
+        return (days.profit + days.cost).sum() * scale**elasticity - days.cost.sum() * scale
+
+    return used, own.profit.sum(), max(map(on_budget, evens))
 
 
 def what_if_errors(played, morning):
@@ -160,7 +162,7 @@ Even scaling multiplies every bid, and divides every target, by the one factor t
 The monthly budget leaves {BUDGET_OF_FREE:.0%} of what shopbid spends without one. The promotion lasts {PROMOTION.days} days, with
 50% more conversions, which the config states, and 20% more traffic, which it does not. Even pacing is the better of one
 daily budget and one level of bids, both set in hindsight, in the first {COMPARED_SHOPS} shops. What it spends more or less than the
-budget is corrected at the marginal profit.
+budget is corrected along the curve of gross profit.
 
 {markdown_table(["Account", "Month", "Spend over the budget", "Within 96 to 100.5%", "Profit over even pacing"], month_rows)}
 

@@ -1,52 +1,73 @@
-"""What a budget and a capacity add to a plan."""
+"""What the goals and the what-if curve add to a plan."""
 
 import time
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks._tools import best_seconds, markdown_table
-from shopbid.config.models import Capacity, Limits, PluginChoice
-from shopbid.planning.limits.multiplier_search import constrain
+from shopbid.config.models import Capacity, Limits, Policy
+from shopbid.contracts.draws import stable_uniform
+from shopbid.outlook import GoalState
+from shopbid.planning.goals.meeting import Met, meet_goals
+from shopbid.planning.goals.what_if import what_if
+from shopbid.planning.holds.vetting import vet
+from shopbid.planning.limits.goals import BidSide
+from shopbid.planning.planner import draft_plan, finish_plan
 from shopbid.plugins import build_strategy
 from shopbid_simulation.engine import simulate
 from shopbid_simulation.markets.named import named_market
 
 SIZES = (100_000, 1_000_000)
-HISTORY_DAYS = 14
+HISTORY_DAYS, CAMPAIGNS = 14, 200
 
 
-def timings(products, strategy):
-    shop, days = named_market("standard", products=products, history_days=HISTORY_DAYS).shop(0), []
-    simulate(shop, build_strategy(PluginChoice(name=strategy)), 1, on_day=days.append)
-    targets, forecast = days[0].plan.target, days[0].plan.forecast
-    search = partial(constrain, targets, shop.on_unit, forecast)
+def first_draft(products):
+    shop, drafts = named_market("standard", products=products, history_days=HISTORY_DAYS).shop(0), []
+    names = np.array([f"Campaign {number}" for number in range(CAMPAIGNS)])
+    # Campaigns differ in size by a factor of about a hundred.
+    campaign = (CAMPAIGNS * stable_uniform(np.arange(products), 1) ** 2).astype(int)
+    shop = replace(shop, catalog=shop.catalog.assign(campaign=names[campaign]))
 
-    def used(limits):
-        return np.sum(forecast.at(search(limits)[0])[1:], axis=1)
+    def planner(inputs, policy, strategy):
+        drafts.append(draft_plan(inputs, vet(inputs, policy), policy, strategy))
+        return finish_plan(drafts[0], Met())
 
-    cost, conversions = used(Limits())
-    budget, capacity = Limits(daily_budget=cost / 2), Limits(capacity=Capacity(conversions=conversions / 2))
-    # Both bind only between the two solutions that each limit has by itself.
-    same_conversions = Limits(capacity=Capacity(conversions=used(budget)[1]))
-    between = used(budget)[1] * (cost / 2 / used(same_conversions)[0]) ** 0.25
-    both = Limits(daily_budget=cost / 2, capacity=Capacity(conversions=between))
-    assert len(search(both)[1]) == 2
-    return [
-        best_seconds(partial(search, limits), 1, time.process_time) for limits in (budget, capacity, both)
-    ]
+    simulate(shop, build_strategy(Policy().strategy), 1, planner=planner)
+    return drafts[0], names, campaign
+
+
+def timings(products):
+    draft, names, campaign = first_draft(products)
+    free = (side := BidSide(draft)).use(side.wanted)
+    cost, conversions, roas = free.cost.sum(), free.conversions.sum(), free.value.sum() / free.cost.sum()
+    budgets = np.bincount(campaign, free.cost) * np.linspace(0.3, 0.8, CAMPAIGNS)
+    cases = {
+        "One budget": Limits(daily_budget=cost / 2),
+        f"{CAMPAIGNS} campaign budgets": Limits(campaign_budgets=dict(zip(names, budgets, strict=True))),
+        "A monthly budget": Limits(monthly_budget=15 * cost),
+        "A capacity": Limits(capacity=Capacity(conversions=conversions / 2)),
+        "A ROAS floor": Limits(min_roas=1.25 * roas),
+        "A floor and a monthly budget": Limits(min_roas=1.25 * roas, monthly_budget=25 * cost),
+    }
+
+    def search(limits):
+        side = BidSide(replace(draft, policy=Policy(limits=limits)))
+        assert GoalState.BINDS in {goal.state for goal in meet_goals([side], limits).goals}
+
+    work = {name: lambda limits=limits: search(limits) for name, limits in cases.items()}
+    work["The what-if curve"] = lambda: what_if([BidSide(draft)])
+    return {name: best_seconds(each, 2, time.process_time) for name, each in work.items()}
 
 
 def section() -> str:
-    rows = []
-    for strategy in ("pooled", "thesis"):
-        small, large = (np.array(timings(products, strategy)) for products in SIZES)
-        rows.append(
-            [f"`{strategy}`", *(f"{seconds:.2f} s" for seconds in large), f"{large.sum() / small.sum():.1f}"]
-        )
-    headers = ["Strategy", "Budget binds", "Capacity binds", "Both bind", f"Ratio to {SIZES[0]:,} products"]
-    return f"""## Speed of budgets and capacity
+    small, large = map(timings, SIZES)
+    rows = [
+        [name, f"{seconds:.1f} s", f"{seconds / large['One budget']:.1f}", f"{seconds / small[name]:.1f}"]
+        for name, seconds in large.items()
+    ]
+    return f"""## Speed of the goals
 
-CPU time of the search for the multipliers in a mock shop of {SIZES[1]:,} products, on the first day of a limit.
+CPU time of the search in a mock shop of {SIZES[1]:,} products under `pooled`, on the first day of a goal that binds.
 
-{markdown_table(headers, rows)}"""
+{markdown_table(["Goal", "Time", "Ratio to one budget", f"Ratio to {SIZES[0]:,} products"], rows)}"""

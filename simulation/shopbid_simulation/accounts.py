@@ -12,6 +12,7 @@ from shopbid.contracts.steering import Steerer
 from shopbid.contracts.strategy import Strategy
 from shopbid.planning.goals.meeting import Met, meet_goals
 from shopbid.planning.goals.sides import Side
+from shopbid.planning.holds.vetting import vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.limits.goals import BidSide
 from shopbid.planning.plan import Plan
@@ -86,7 +87,7 @@ class MockAccount:
 
         def planner(inputs: PlanInputs, policy: Policy, strategy: Strategy) -> Plan:
             assert self.shop
-            draft = draft_plan(inputs, policy, strategy)
+            draft = draft_plan(inputs, vet(inputs, policy), policy, strategy)
             beside[:] = [BidSide(draft)]
             return finish_plan(draft, morning((inputs.today - self.shop.opening).days))
 

@@ -145,7 +145,7 @@ class ScriptedSteering:
         if self.side.broken == "steerer":
             raise OSError("the steerer is down")
         best = self.side.wanted_target
-        figures = (best, False, best, best - 1, best + 1, 2.0, 4.0, 12.5, 50.0, 0.0, 0.5, 3.0, 1.0, 5.0)
+        figures = (best, False, best, best - 1, best + 1, 2.0, 4.0, 4.0, 50.0, 1.0, 0.5, 3.0, 1.0, 5.0)
         return Targets._make(np.full(len(self.record.campaigns), each) for each in figures)
 
     def tier_advice(self):

@@ -50,6 +50,8 @@ class Delivery:
     """Per campaign: what the platform expects the tag to report."""
     budget_limited: Bools
     learning: Bools
+    miss: Floats
+    """Per campaign: the factor by which the platform aims beside the target these days."""
 
     @cached_property
     def traffic(self) -> Traffic:
@@ -133,6 +135,9 @@ class AutoBidder:
         self._surprises = np.vstack([surprise, self._surprises[:-1]])
         self._unsettle(targets, items.cost, wanted.cost)
         believed_value = usual_value * adjustment * belief
+        self._miss = _MISS_MEMORY * self._miss + np.sqrt(1 - _MISS_MEMORY**2) * self._miss_noise()
+        spread = automated.behaviour.miss_spread / np.sqrt(30 * expected.conversions + 1e-9)
+        miss = np.exp(np.minimum(spread, _LARGEST_MISS_SPREAD) * self._miss * (wanted.cost > 0))
         delivery = Delivery(
             automated,
             self.day,
@@ -144,12 +149,10 @@ class AutoBidder:
             believed_value * share,
             budget_limited=share < 1,
             learning=today < self._learning_until,
+            miss=miss,
         )
 
-        self._miss = _MISS_MEMORY * self._miss + np.sqrt(1 - _MISS_MEMORY**2) * self._miss_noise()
-        spread = automated.behaviour.miss_spread / np.sqrt(30 * expected.conversions + 1e-9)
-        aim = targets * np.exp(np.minimum(spread, _LARGEST_MISS_SPREAD) * self._miss * (wanted.cost > 0))
-        self._drift(wanted.cost, believed_value, aim, automated.behaviour.settling)
+        self._drift(wanted.cost, believed_value, targets * miss, automated.behaviour.settling)
         self.targets, self.day = targets, self.day + timedelta(days=1)
         self._move(self.served_by if labelled is None else np.array(labelled))
         return delivery

@@ -116,7 +116,7 @@ class AccountPlan:
             if self.steering_failure and not self.failure:
                 notes.append(f"there is no advice for {STEERED_SIDE}: {explained(self.steering_failure)}")
         if self.advice_failure:
-            notes.append(f"there is no advice for the campaigns with bids: {explained(self.advice_failure)}")
+            notes.append(f"the advice is incomplete: {explained(self.advice_failure)}")
         return notes
 
     @cached_property
@@ -152,12 +152,12 @@ def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = Fa
     bids = finish_plan(draft, met)
     if not look.has_bid_side:
         bids = replace(bids, vetted=replace(bids.vetted, holds=()))
-    sides = [bid_side, steering.side] if steering else [bid_side]
-    in_doubt = failures or any(each.vetted.worthless for each in (bids, steering) if each)
-    boost_costs = [each.boost_cost for each in (bids, steering) if each and each.boost_cost is not None]
-    outlook = Outlook(
-        met.goals, None if in_doubt else what_if(sides), sum(boost_costs) if boost_costs else None
-    )
+    plans, curve = [each for each in (bids, steering) if each], None
+    with apart_from_bids(advice_failures):
+        if not (failures or any(each.vetted.worthless for each in plans)):
+            curve = what_if([bid_side, steering.side] if steering else [bid_side])
+    boost_costs = [each.boost_cost for each in plans if each.boost_cost is not None]
+    outlook = Outlook(met.goals, curve, sum(boost_costs) if boost_costs else None)
     first, first_of_advice = (next(iter(each), None) for each in (failures, advice_failures))
     return AccountPlan(look, bids, steering, changes, advice, first, first_of_advice, obstacle, outlook)
 

@@ -55,6 +55,10 @@ class ReportStore(DayFiles):
     def read_by_campaign(self, day: date) -> tuple[Columns, list[str]]:
         """The file's rows, and the campaigns that their `campaign` codes stand for."""
         with opened(self.path(day)) as file:
+            if "campaign" not in file.schema_arrow.names:
+                # Format 1 kept none.
+                rows = self.read(day)
+                return rows | {"campaign": np.zeros(len(rows["product"]), dtype=np.int32)}, [""]
             names = ["product", *learned_columns(file.schema_arrow.names), "campaign"]
             table = file.read(names, use_threads=False).unify_dictionaries()
         campaign = table["campaign"].combine_chunks()

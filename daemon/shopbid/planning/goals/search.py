@@ -1,4 +1,4 @@
-"""The search for the goals' multipliers. docs/goals.md has the reasoning.
+"""The search for the goals' multipliers. docs/budgets.md has the reasoning.
 
 With a multiplier on each goal, every unit bids as if a sale earned less and money were dearer. The budgets only lower
 settings, so they are met one after another, each under the settings that the last one left. A capacity and a ROAS
