@@ -10,7 +10,7 @@ from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Config
 from shopbid.contracts.adapter import BiddingMode
 from shopbid.contracts.reasons import Reason
-from shopbid.contracts.steering import TierAdvice
+from shopbid.contracts.steering import Steerer, TierAdvice
 from shopbid.contracts.tiers import Tiers
 from shopbid.cycle.endings import explained
 from shopbid.cycle.look import Look, apart_from_bids
@@ -129,16 +129,23 @@ class AccountPlan:
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 
-def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = False) -> AccountPlan:
-    """`advise_tiers` asks what tiers would gain on the bid side, where that is all there is and it may be automated."""
+def plan_account(
+    config_file: ConfigFile, look: Look, *, advise_tiers: bool = False, best_targets: bool = True
+) -> AccountPlan:
+    """`advise_tiers` asks what tiers would gain on the bid side, where that is all there is and it may be automated.
+
+    Without `best_targets`, that side's campaigns get only their reported figures.
+    """
     config = config_file.config
     # The advice comes first, while the bids' plan takes no memory yet.
     advice, advice_failures = None, list[Exception]()
     with apart_from_bids(advice_failures):
         if len(look.inputs.history.rows.day):
-            advice = _as_listed(_advice(config, look, tiers=advise_tiers and may_want_tiers(look)), look)
+            steerer, tiers = build_steerer() if best_targets else None, advise_tiers and may_want_tiers(look)
+            advice = _as_listed(_advice(config, look, steerer, tiers=tiers), look)
     release_freed_memory()
     draft = draft_plan(look.inputs, look.vetted, config, build_strategy(config.strategy, config_file.folder))
+    release_freed_memory()
     held = any(hold.whole_plan for hold in draft.vetted.holds)
     bid_side = BidSide(draft, stays=held and look.steered is not None)
     steering, changes, failures = None, [], [look.failure] if look.failure else []
@@ -158,6 +165,7 @@ def plan_account(config_file: ConfigFile, look: Look, *, advise_tiers: bool = Fa
             curve = what_if([bid_side, steering.side] if steering else [bid_side])
     boost_costs = [each.boost_cost for each in plans if each.boost_cost is not None]
     outlook = Outlook(met.goals, curve, sum(boost_costs) if boost_costs else None)
+    release_freed_memory()
     first, first_of_advice = (next(iter(each), None) for each in (failures, advice_failures))
     return AccountPlan(look, bids, steering, changes, advice, first, first_of_advice, obstacle, outlook)
 
@@ -169,12 +177,12 @@ def may_want_tiers(look: Look) -> bool:
     return not (look.steered or look.failure or by_hand)
 
 
-def _advice(config: Config, look: Look, *, tiers: bool) -> SteeringPlan:
+def _advice(config: Config, look: Look, steerer: Steerer | None, *, tiers: bool) -> SteeringPlan:
     if (reported := look.reported_campaigns) is None:
-        return advise(look.inputs, look.vetted, config, build_steerer(), tiers=tiers)
+        return advise(look.inputs, look.vetted, config, steerer, tiers=tiers)
     inputs, by_campaign = reported.inputs or look.inputs, (reported.campaigns, reported.row_campaign)
     vetted = vet(inputs, config) if reported.inputs else look.vetted
-    return advise(inputs, vetted, config, build_steerer(), tiers=tiers, reported=by_campaign)
+    return advise(inputs, vetted, config, steerer, tiers=tiers, reported=by_campaign)
 
 
 def _tiers_obstacle(tiers: Tiers, inputs: SteeringInputs, plan: SteeringPlan) -> str:

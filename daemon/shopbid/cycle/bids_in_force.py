@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from shopbid.contracts.arrays import Floats, Ints, blocks
-from shopbid.contracts.money import from_micros
+from shopbid.contracts.money import MICROS, from_micros
 from shopbid.contracts.threads import each_in_threads
 from shopbid.levers import BID
 from shopbid.planning.history import Rows
@@ -50,7 +50,18 @@ class BidsInForce:
         stops = {
             day: stop for day, stop in zip(starts, [*starts.values(), days + 1][1:], strict=True) if stop > 0
         }
-        pages = each_in_threads(lambda day: read(day, _PAGE_COLUMNS), stops)
+
+        def with_amounts(day: date) -> Columns:
+            """Fills in the bids and prices of the page's own days, which no other page touches."""
+            page, span = read(day, _PAGE_COLUMNS), slice(max(starts[day], 0), stops[day])
+            for block in blocks(len(numbers)):
+                micros = page["micros"].take(by_number[block])
+                self.bids[span, block] = micros / MICROS if micros.all() else from_micros(micros)
+            own = slice(*np.searchsorted(rows["day"], np.array([span.start, span.stop], rows["day"].dtype)))
+            self.price[own] = _known(page["price"][by_number[rows["product"][own]]])
+            return page
+
+        pages = each_in_threads(with_amounts, stops)
         span, lacked_bid = slice(0, 0), np.arange(len(numbers))
         for (day, stop), page in zip(stops.items(), pages, strict=True):
             index, eligible = starts[day], page["eligible"].take(by_number)
@@ -70,10 +81,6 @@ class BidsInForce:
             ):
                 if page[name].any():
                     self.steady[changed_on] &= ~page[name].take(by_number)
-            for block in blocks(len(numbers)):
-                self.bids[span, block] = from_micros(page["micros"].take(by_number[block]))
-            own = slice(*np.searchsorted(rows["day"], np.array([span.start, stop], dtype=rows["day"].dtype)))
-            self.price[own] = _known(page["price"][by_number[rows["product"][own]]])
 
 
 def _known(price: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """All that a cycle writes before its push."""
 
 from datetime import date
+from functools import partial
+from operator import call
 
 import pandas as pd
 import pyarrow as pa
@@ -9,6 +11,7 @@ from shopbid.config.models import Economics
 from shopbid.contracts.adapter import Account, Publishes
 from shopbid.contracts.keys import campaign_hashes
 from shopbid.contracts.signals import optional_signal
+from shopbid.contracts.threads import in_threads
 from shopbid.cycle.connect import Platform
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.cycle.reconcile_levers import LeverState
@@ -81,16 +84,19 @@ def commit_steered(store: Store, reconciled: ReconciledSteered, economics: Econo
 def _commit_side(store: Store, side: SideStore, reconciled: Reconciled, economics: Economics) -> None:
     products, numbers, pull = reconciled.products, reconciled.numbers, reconciled.pull
     commit_levers(store, *reconciled.levers.values())
-    for day, rows in pull.days.items():
-        campaign = pa.DictionaryArray.from_arrays(rows["campaign"], pa.array(pull.campaigns, pa.string()))
-        side.reports.replace(day, pa.table(rows | {"campaign": campaign}))
+
+    def save_days() -> None:
+        for day, rows in pull.days.items():
+            campaign = pa.DictionaryArray.from_arrays(rows["campaign"], pa.array(pull.campaigns, pa.string()))
+            side.reports.replace(day, pa.table(rows | {"campaign": campaign}))
+
+    in_threads(call, [save_days, partial(side.plans.save_catalog, numbers, products)])
     side.reports.add_pull(pull.totals)
     side.reports.add_budget_limited(pull.budget_limited)
     with side.changing_state() as state:
         state.report_source, state.restatement_days = pull.request.source, pull.request.restatement_days
         if pull.request.whole_history and not pull.hold:
             state.pulled_since = pull.request.first_day
-    side.plans.save_catalog(numbers, products)
     side.margins.note(reconciled.today, numbers, products, economics)
 
 

@@ -85,15 +85,21 @@ def _by_item(item: Ints, sums: Floats) -> ItemTotals:
 def _history_sums(plan: Plan, counted: Bools) -> Floats:
     """Per product: clicks, cost, conversions and gross profit, with those that are still to be reported."""
     history, rows = plan.record.history, plan.record.history.rows
-    used = np.flatnonzero(counted[rows.day])
-    product, arrived = rows.product[used], history.maturity[rows.day[used]]
-    metrics = (
-        rows.clicks[used],
-        rows.cost[used],
-        rows.conversions[used] / arrived,
-        rows.gross_profit[used] / arrived,
-    )
-    return np.array([np.bincount(product, values, len(plan.record.products)) for values in metrics], float)
+    sums = np.zeros((4, len(plan.record.products)))
+    for day in np.flatnonzero(counted):
+        own, arrived = (
+            slice(history.rows_from(day).start, history.rows_from(day + 1).start),
+            history.maturity[day],
+        )
+        metrics = (
+            rows.clicks[own],
+            rows.cost[own],
+            rows.conversions[own] / arrived,
+            rows.gross_profit[own] / arrived,
+        )
+        for total, values in zip(sums, metrics, strict=True):
+            np.add.at(total, rows.product[own], values.astype(float, copy=False))
+    return sums
 
 
 def _earlier_sums(

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
+import numpy as np
+
 from shopbid.config.loader import ConfigFile
 from shopbid.config.models import Config
 from shopbid.cycle.account_plan import AccountPlan, plan_account
@@ -22,6 +24,9 @@ from shopbid.levers import BID, NOTICE
 from shopbid.runs import PUSHED, AccountSummary, Gain, Hold, Lift, Run, Status
 from shopbid.store.retention import prune_plans
 from shopbid.store.store import Store, write_store
+
+# A target ROAS is of little use where shopbid sets the bids, and takes a large shop a tenth of its cycle.
+_MOST_BIDS_WITH_ADVICE = 200_000
 
 
 def run_cycle(
@@ -72,7 +77,10 @@ def _steps(
         raise InputError(f"{config_file.path}: {fault}")
 
     with _timed(seconds, "plan"):
-        plan = plan_account(config_file, look)
+        sets_bids = (
+            config.mode == "live" and np.count_nonzero(look.inputs.live_micros) > _MOST_BIDS_WITH_ADVICE
+        )
+        plan = plan_account(config_file, look, best_targets=not sets_bids)
         lift = measure_lift(store, config, plan.bids, look.reconciled)
         gain = measure_gain(store, config, plan)
         run, status, must_push = _planned(config, run, plan, lift, gain)

@@ -27,7 +27,9 @@ class ShopForecast:
     def at(self, bids: Floats) -> Outcome:
         """A product whose bid is NaN is taken to go on as it did."""
         expected = self._uncorrected(np.where(np.isnan(bids), self.recent_bids, bids))
-        return Outcome(*(values * factor for values, factor in zip(expected, self._correction, strict=True)))
+        for values, factor in zip(expected, self._correction, strict=True):
+            values *= factor
+        return expected
 
     def profit(self, outcome: Outcome) -> Floats:
         return self.sale_profit * outcome.conversions - outcome.cost
@@ -106,19 +108,20 @@ class ShopForecast:
             )
         else:
             expected = self._checked(self.of_strategy, bids)
-        serving = self.record.products.eligible
-        return Outcome(*(np.where(serving, values, 0) for values in expected))
+        # These arrays are new, so they may be changed in place.
+        for values in expected:
+            values[~self.record.products.eligible] = 0
+        return expected
 
     def _checked(self, forecast: Forecast, bids: Floats) -> Outcome:
         try:
             expected = np.array(forecast.at(bids.copy()), dtype=float).reshape(3, len(bids))
         except Exception as error:
             raise _failed(error) from error
-        expected[
-            :,
-            np.isnan(self.record.products.sale_profit + self.record.products.price)
-            & np.isnan(expected).any(axis=0),
-        ] = 0
+        if np.isfinite(expected.sum()) and expected.min(initial=0) >= 0:
+            return Outcome(*expected)
+        products = self.record.products
+        expected[:, np.isnan(products.sale_profit + products.price) & np.isnan(expected).any(axis=0)] = 0
         if not (np.isfinite(expected) & (expected >= 0)).all():
             raise StrategyError("the strategy's forecast is negative or not a number; no bid was changed")
         return Outcome(*expected)

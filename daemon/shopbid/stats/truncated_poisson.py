@@ -12,6 +12,8 @@ _MAX_ITERATIONS = 100
 _LAST_STEP = 1e-5
 # Predictors this close are one value that rounding has blurred.
 _SAME_VALUE = 1e-6
+# Below the first, 1 - exp(-rate) loses digits; above the second, it is exactly 1.
+_SMALL_RATE, _CERTAIN_RATE = 0.1, 40
 # Blocks of about this many rows stay in the processor's cache through all their iterations.
 _BLOCK_ROWS = 15_000
 
@@ -113,11 +115,15 @@ def _fit_block(rows: _Rows) -> Floats:
 def _newton_step(rows: _Rows, line: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """At a line: the log-likelihood, the step, its length in standard errors, and the slope's error."""
     x = rows.predictor
-    log_rate = np.maximum(rows.spread(line[0]) + rows.spread(line[1]) * x, -300)
-    rate = np.exp(log_rate)
-    mean = rate / -np.expm1(-rate)
-    likelihood = rows.sum((rows.counts - 1) * log_rate - rate + np.log(mean))
-    variance, residual = mean * (1 + rate - mean), rows.counts - mean
+    if line[1].any():
+        log_rate = np.maximum(rows.spread(line[0]) + rows.spread(line[1]) * x, -300)
+        mean, variance, log_chance_of_one = _distribution(log_rate)
+    else:
+        # On the level line where every fit starts, a group's rows are all alike.
+        log_rate = np.maximum(line[0], -300)
+        log_rate, mean, variance, log_chance_of_one = map(rows.spread, (log_rate, *_distribution(log_rate)))
+    likelihood = rows.sum((rows.counts - 1) * log_rate + log_chance_of_one)
+    residual = rows.counts - mean
     weighted_x = variance * x
     weight = rows.sum(variance)
     mean_x = rows.sum(weighted_x) / weight
@@ -127,3 +133,13 @@ def _newton_step(rows: _Rows, line: Floats) -> tuple[Floats, Floats, Floats, Flo
     slope_step = slope_score / information
     step = np.array([level_score / weight - mean_x * slope_step, slope_step])
     return likelihood, step, np.sqrt(level_score**2 / weight + slope_score * slope_step), information**-0.5
+
+
+def _distribution(log_rate: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean, the variance, and the log of the chance of a count of 1."""
+    rate = np.exp(log_rate)
+    # `expm1` takes longer than `exp`, and only a small rate needs its precision.
+    chance_of_any, small = 1 - np.exp(-np.minimum(rate, _CERTAIN_RATE)), np.flatnonzero(rate < _SMALL_RATE)
+    chance_of_any[small] = -np.expm1(-rate[small])
+    mean = rate / chance_of_any
+    return mean, mean * (1 + rate - mean), np.log(mean) - rate

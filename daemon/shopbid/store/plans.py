@@ -10,6 +10,7 @@ import pyarrow as pa
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import KEY_COLUMNS
 from shopbid.contracts.record import Products
+from shopbid.contracts.threads import each_in_threads
 from shopbid.store.parquet import ROW_GROUP_ROWS, read_products, read_table, save_parts
 
 _EXACT_COLUMNS = ("current_bid", "target_bid", "bid", "price", "sale_profit", "clicks", "conversions")
@@ -64,12 +65,10 @@ def _four_digits(values: Floats) -> Floats:
 def _by_number(numbers: Ints, rows: pd.DataFrame, estimates: Sequence[str] = ()) -> Iterator[pa.Table]:
     """A row group at a time, which spares a second copy of all the rows."""
     order = np.argsort(numbers, kind="stable")
-    for start in range(0, max(len(order), 1), ROW_GROUP_ROWS):
+
+    def row_group(start: int) -> pa.Table:
         part = rows.take(own := order[start : start + ROW_GROUP_ROWS])
-        columns = {
-            name: _four_digits(part[name].to_numpy()) if name in estimates else part[name] for name in part
-        }
-        yield pa.table(
-            {"product": numbers[own]}
-            | {name: pa.array(each, from_pandas=True) for name, each in columns.items()}
-        )
+        part = part.assign(**{name: _four_digits(part[name].to_numpy()) for name in estimates})
+        return pa.table({"product": numbers[own]} | {name: pa.array(part[name]) for name in part})
+
+    return each_in_threads(row_group, range(0, max(len(order), 1), ROW_GROUP_ROWS))

@@ -51,7 +51,7 @@ def advise(
     inputs: PlanInputs,
     vetted: Vetted,
     policy: Policy,
-    steerer: Steerer,
+    steerer: Steerer | None,
     *,
     tiers: bool = False,
     reported: tuple[pd.DataFrame, Ints] | None = None,
@@ -83,7 +83,7 @@ def _plan(
     inputs: SteeringInputs,
     vetted: Vetted,
     policy: Policy,
-    steerer: Steerer,
+    steerer: Steerer | None,
     beside: Sequence[Side] | None,
     *,
     advise_tiers: bool,
@@ -110,7 +110,7 @@ def _plan(
         max_step=policy.limits.max_target_step,
         boost=None if beside is None else boost_factors(products, policy, inputs.items.today),
     )
-    steering = steerer(record) if _has_evidence(history) else _NoSteering(record)
+    steering = steerer(record) if steerer and _has_evidence(history) else _NoSteering(record)
     tiering = steering.tiering()
     moves, waits = limited_moves(inputs, record, tiering)
     after = np.where(moves, tiering.campaign, place)
