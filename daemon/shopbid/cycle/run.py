@@ -18,6 +18,7 @@ from shopbid.cycle.endings import failed, finished
 from shopbid.cycle.gain import measure_gain
 from shopbid.cycle.holdout import measure_lift, note_holdout_start
 from shopbid.cycle.look import look_at_account, missing_cap
+from shopbid.cycle.memory import release_freed_memory
 from shopbid.cycle.summary import account_summary, plan_summary
 from shopbid.errors import InputError
 from shopbid.levers import BID, NOTICE
@@ -94,6 +95,7 @@ def _steps(
         return
 
     with _timed(seconds, "record"):
+        release_freed_memory()
         # The run names its plan only once that is on disk.
         yield (stored := store.runs.save(replace(run, plan=replace(run.plan, digest=""))))
         commit_plan(store, stored.id, look.reconciled, look.inputs, plan.bids.vetted, plan.bids.frame)
@@ -112,7 +114,10 @@ def _steps(
     with _timed(seconds, "push"):
         if run.push.of(BID.name).planned:
             note_holdout_start(store, config.holdout.share, today)
-        yield _ended(apply_changes(store, platform, run, plan.changes, should_stop), plan.failure)
+        changes, failure = plan.changes, plan.failure
+        # The push can do with the memory of the history.
+        del plan, look
+        yield _ended(apply_changes(store, platform, run, changes, should_stop), failure)
 
 
 def _planned(

@@ -67,6 +67,8 @@ class _Rows:
         return np.repeat(per_group, self.sizes)
 
     def only(self, kept: Bools) -> _Rows:
+        if kept.all():
+            return self
         rows = np.repeat(kept, self.sizes)
         return _Rows(self.sizes[kept], self.predictor[rows], self.counts[rows])
 
@@ -90,7 +92,7 @@ def _fit_block(rows: _Rows) -> Floats:
     active, rows = np.flatnonzero(solvable), rows.only(solvable)
     total = rows.sum(rows.counts)
     centre = rows.sum(rows.counts * rows.predictor) / total
-    rows.predictor -= rows.spread(centre)
+    rows.predictor = rows.predictor - rows.spread(centre)
     mean = total / rows.sizes
     line = np.array([np.log(mean - 1 / mean), np.zeros(len(active))])
     step, best = np.zeros_like(line), np.full(len(active), -np.inf)

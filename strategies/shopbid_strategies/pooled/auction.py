@@ -85,6 +85,14 @@ def fit_auction(record: Record, log_price: Floats, usual_reward: Floats) -> Auct
     """`usual_reward` is what a click on such a product earns, which tells what its rivals are likely to bid."""
     panel, usual_bid = Panel(record.history), np.fmax(_USUAL_BID_SHARE * usual_reward, record.billable_unit)
     prices = fit_prices(record, panel, log_price, usual_bid)
+    curves = fit_curves(
+        list(sources(panel, prices)), panel.products, *_standing(panel, prices, usual_bid, log_price)
+    )
+    return Auction(prices, curves, daily_clicks(record.history, curves, prices, log_price))
+
+
+def _standing(panel: Panel, prices: Prices, usual_bid: Floats, log_price: Floats) -> tuple[Floats, Floats]:
+    """How each product's bid stands to its rivals', as the height and the traits that `fit_curves` takes."""
     # Rivals see the price, but little else of what makes this shop's product sell.
     appeal = np.log(usual_bid) - log_price / 2
     rival_bid = usual_bid * np.exp((_RIVALS_INSIGHT - 1) * (appeal - panel.mean(appeal)))
@@ -92,9 +100,7 @@ def fit_auction(record: Record, log_price: Floats, usual_reward: Floats) -> Auct
     # Where more of such a bid is paid, rivals are closer, and more clicks are left to win.
     paid = prices.share_at(rival_bid)
     closeness = paid / max(1 - panel.mean(paid), _LEAST_UNPAID_SHARE)
-    traits = np.array([_within_panel(each, panel) for each in (height, closeness)])
-    curves = fit_curves(list(sources(panel, prices)), panel.products, height, traits)
-    return Auction(prices, curves, daily_clicks(record.history, curves, prices, log_price))
+    return height, np.array([_within_panel(each, panel) for each in (height, closeness)])
 
 
 def _within_panel(trait: Floats, panel: Panel) -> Floats:
