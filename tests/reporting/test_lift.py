@@ -158,7 +158,7 @@ def test_no_figure_is_given_while_the_margin_is_wide(stage, managed):
 def test_the_wait_is_told_before_the_holdout_starts_and_not_once_there_is_a_figure(stage, managed, cli):
     assert "a holdout of 20% is unlikely ever" in cli("check", "--date", str(day(0)))[1]
     stage.reports[["clicks", "cost", "conversions", "conversion_value"]] *= 3
-    assert any("a holdout of 20% needs at least" in note for note in stage.run(0).plan.notes)
+    assert any("a holdout of 20% needs roughly" in note for note in stage.run(0).plan.notes)
     assert not any("holdout" in note for note in stage.run(10).plan.notes)
 
 

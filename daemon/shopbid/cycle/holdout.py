@@ -68,7 +68,7 @@ def holdout_notes(policy: Policy, plan: Plan, lift: Lift | None) -> list[str]:
             "raise holdout.share, or remove it and go by the estimated gain"
         ]
     return [
-        f"a holdout of {share:.0%} needs at least {days:.0f} days in all {aim}, and gives no figure until it does"
+        f"a holdout of {share:.0%} needs roughly {days:.0f} days in all {aim}, and gives no figure until it does"
     ]
 
 
