@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.special import rel_entr
 
 _HORIZON_DAYS = 30
 _PRIOR_CONVERSIONS = 30
@@ -85,7 +86,5 @@ def _shape_evidence(day: Ints, place: Ints, conversions: Floats, clicks: Floats 
 
 def _step_evidence(conversions: Floats, exposure: Floats) -> float:
     """The log of how much likelier these days are if their rate changed once, on the day that fits best."""
-    from scipy.special import rel_entr
-
     got, due = conversions.cumsum(), exposure.cumsum() * conversions.sum() / exposure.sum()
     return float((rel_entr(got, due) + rel_entr(got[-1] - got, due[-1] - due)).max())

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
@@ -43,7 +43,8 @@ class ConversionRates:
     def quantile(self, level: float) -> Floats:
         """By Wilson and Hilferty's approximation to the Gamma distribution."""
         mean, variance = self.belief.mean, self.belief.variance + self.passing_variance
-        return mean * np.maximum(1 - variance / 9 + ndtri(level) * np.sqrt(variance) / 3, 0) ** 3
+        score = NormalDist().inv_cdf(level)
+        return mean * np.maximum(1 - variance / 9 + score * np.sqrt(variance) / 3, 0) ** 3
 
 
 def conversion_rates(

@@ -4,9 +4,9 @@ Evidence arrives in periods, the newest first, that grow longer with age.
 """
 
 import numpy as np
-from scipy.special import gammaln
 
 from shopbid.contracts.arrays import Floats, Ints
+from shopbid.contracts.special import gammaln
 from shopbid_strategies.estimates.shrinkage import Belief
 
 _PERIOD_EDGES_DAYS = np.array([0, 3, 7, 14, 21, 28, 42, 56, 84, 126, 182, 273, 365])

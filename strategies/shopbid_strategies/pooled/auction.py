@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
 
 from shopbid.contracts.arrays import Floats
 from shopbid.contracts.record import Record
+from shopbid.contracts.special import ndtr
 from shopbid_strategies.pooled.curves import Curves, fit_curves
 from shopbid_strategies.pooled.panel import Panel
 from shopbid_strategies.pooled.prices import Prices, fit_prices

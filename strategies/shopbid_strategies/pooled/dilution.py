@@ -1,7 +1,6 @@
 """Whether higher bids win clicks that convert less often, as they do when they reach less fitting searches."""
 
 import numpy as np
-from scipy.special import expit
 
 from shopbid.contracts.arrays import Floats, ratio
 from shopbid.contracts.record import History
@@ -38,4 +37,5 @@ def rate_elasticity(history: History, rates: ConversionRates, unrecorded_bids: F
     log_evidence = (
         mean**2 * (information + precision) - _ELASTICITY**2 * precision - np.log1p(information / precision)
     ) / 2
-    return float(np.clip(expit(_LOG_ODDS + log_evidence) * mean, -1, 0))
+    chance = np.exp(-np.logaddexp(0, -_LOG_ODDS - log_evidence))
+    return float(np.clip(chance * mean, -1, 0))

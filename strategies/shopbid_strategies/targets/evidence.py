@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import exprel
 
 from shopbid.contracts.arrays import Floats
+from shopbid.contracts.special import exprel
 from shopbid_strategies.targets.levels import followed
 from shopbid_strategies.targets.noise import Noise, Wander
 from shopbid_strategies.targets.series import LEFT_OUT_VARIANCE, Series

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import softmax
 
 from shopbid.contracts.arrays import Floats, Ints, ratio
 
@@ -60,7 +59,7 @@ def fit_pace(
         )
 
     misfit = np.array([regression(point)[1] + point @ point for point in _GRID])
-    point = softmax(-misfit / 2) @ _GRID
+    point = np.average(_GRID, axis=0, weights=np.exp((misfit.min() - misfit) / 2))
     (costs, powers, arrived, days), (growth, _) = at_todays_targets(point), regression(point)
     weight = weight * 0.5 ** (age / _LEVEL_HALF_LIFE_DAYS)
     level = ratio(weight @ costs, weight @ np.exp(-growth * age), 0)
