@@ -19,7 +19,6 @@ from benchmarks._accounts import (
     settled_week,
 )
 from benchmarks._tools import markdown_table
-from shopbid.config.models import Override
 from shopbid.planning.goals.what_if import what_if
 from shopbid_adapters.mock.shop import Change
 from shopbid_simulation.comparison import estimate_share, mapped
@@ -29,6 +28,7 @@ DAYS, SETTLING_DAYS = 30, 14
 FLOOR_OF_FREE, BUDGET_OF_FREE = 1.25, 0.6
 WHAT_IF_DAYS, WHAT_IF_SHARES = (0, 21), (0.8, 1.2)
 PROMOTION = Change(first_day=17, days=4, conversion_factor=1.5, demand_factor=1.2)
+FREE_TARGETS = {"max_target_step": None, "target_days": 1}
 MONTHS = ("From the 1st", "From the 16th", "With a promotion")
 
 
@@ -53,7 +53,7 @@ def floor_run(played, free):
 
 
 def month_run(played, left, compared, gone_days=0, **sections):
-    """The month's spend over the budget, shopbid's profit, and that of the better even pacing."""
+    """The month's spend over the budget, shopbid's profit, and that of even pacing."""
     before, worth = played.billed_before(gone_days), []
     own = played.play(
         policy({"monthly_budget": before + left}, **sections),
@@ -62,18 +62,13 @@ def month_run(played, left, compared, gone_days=0, **sections):
     used, marginal = (before + own.billed.sum()) / (before + left), float(np.median(worth))
     if not compared:
         return used, np.nan, np.nan
-    level = Override.model_construct(match={}, boost=max(1 / (1 + marginal) - 1, -0.9))
-    evens = [
-        played.play(policy({"daily_budget": float(np.median(own.billed))}, **sections)),
-        played.play(policy(**sections).model_copy(update={"overrides": (level,)})),
-    ]
+    daily = left / played.days
+    for _ in range(2):
+        even = played.play(policy({"daily_budget": float(daily), **FREE_TARGETS}, **sections))
+        daily *= (scale := left / even.billed.sum())
     elasticity = min((1 + marginal) * own.cost.sum() / (own.profit + own.cost).sum(), 1)
-
-    def on_budget(days):
-        scale = left / days.billed.sum()
-        return (days.profit + days.cost).sum() * scale**elasticity - days.cost.sum() * scale
-
-    return used, own.profit.sum(), max(map(on_budget, evens))
+    gross_profit = (even.profit + even.cost).sum() * scale**elasticity
+    return used, own.profit.sum(), gross_profit - even.cost.sum() * scale
 
 
 def what_if_errors(played, morning):
@@ -146,29 +141,35 @@ def section() -> str:
     what_if_headers = [
         f"{figure} at {share:.0%}" for figure in ("Spend", "Profit") for share in WHAT_IF_SHARES
     ]
+    manual, automated = (
+        ", ".join(f"`{kind}`" for kind in kinds) for kinds in (MANUAL_KINDS, AUTOMATED_KINDS)
+    )
     return f"""## Goals
 
-Each kind of account is played in {len(SEEDS)} mock shops, from seed {SEEDS[0]} up; the goals were tuned on seeds under 100.
-The manual campaign has {MANUAL_PRODUCTS:,} products, of the kinds {", ".join(f"`{each}`" for each in MANUAL_KINDS)} in turn.
-The three automated campaigns are tiers with {AUTOMATED_PRODUCTS:,} products, of the kinds
-{", ".join(f"`{each}`" for each in AUTOMATED_KINDS)}. All have weekdays and noise, and shopbid starts on
-the goal's first day. Profit is simulated, and intervals are 95%.
+Each kind of account is played in {len(SEEDS)} mock shops, from seed {SEEDS[0]} up. The goals were tuned on seeds
+under 10. The manual campaign has {MANUAL_PRODUCTS:,} products, of these kinds in turn: {manual}. The three automated
+campaigns are tiers with {AUTOMATED_PRODUCTS:,} products, of these: {automated}. All have weekdays and noise. shopbid
+takes over from the merchant's own bids and target on the goal's first day. Profit is simulated, and intervals are
+95%.
 
-The ROAS floor is {FLOOR_OF_FREE:.0%} of what shopbid reaches without one. The figures are of days {SETTLING_DAYS + 1} to {DAYS}.
-Even scaling multiplies every bid, and divides every target, by the one factor that gives the same ROAS in hindsight.
+The ROAS floor is {FLOOR_OF_FREE:.0%} of what shopbid reaches without one, and the figures are of days
+{SETTLING_DAYS + 1} to {DAYS}. Even scaling multiplies every bid, and divides every target, by the one factor that
+gives the same ROAS in hindsight.
 
 {markdown_table(["Account", "Median ROAS over the floor", "Range", "Within 5%", "Profit over even scaling"], floor_rows)}
 
-The monthly budget leaves {BUDGET_OF_FREE:.0%} of what shopbid spends without one. The promotion lasts {PROMOTION.days} days, with
-50% more conversions, which the config states, and 20% more traffic, which it does not. Even pacing is the better of one
-daily budget and one level of bids, both set in hindsight, in the first {COMPARED_SHOPS} shops. What it spends more or less than the
-budget is corrected along the curve of gross profit.
+The monthly budget leaves {BUDGET_OF_FREE:.0%} of what shopbid spends without one. The promotion lasts
+{PROMOTION.days} days. It brings 50% more conversions, which the config states, and 20% more traffic, which it does
+not. Even pacing is played in the first {COMPARED_SHOPS} shops. It is the one `daily_budget` that uses the whole
+budget in hindsight, with no limit on a target's steps. What it still spends more or less is corrected along the
+curve of gross profit.
 
 {markdown_table(["Account", "Month", "Spend over the budget", "Within 96 to 100.5%", "Profit over even pacing"], month_rows)}
 
-With a budget of twice the spend and a floor of half the ROAS, {loosely.sum()} of {loosely.size} months were the same as without, day by day.
+With a budget of twice the spend and a floor of half the ROAS, {loosely.sum()} of {loosely.size} months were the same
+as without them, day by day.
 
-The what-if curve is compared with a true week at the bids and settled targets that it stands for. These are the
-median shop's errors, at 80% and 120% of today's spend:
+The what-if curve is compared with the true week around its day, at the bids and settled targets that it stands for.
+These are the median shop's errors, at 80% and 120% of that day's spend:
 
 {markdown_table(["Account", "Day", *what_if_headers], what_if_rows)}"""
