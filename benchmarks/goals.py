@@ -137,6 +137,20 @@ def section() -> str:
             )
         for day, medians in zip(WHAT_IF_DAYS, np.median(abs(error), axis=0), strict=True):
             what_if_rows.append([name, day + 1, *(f"{each:.1%}" for each in medians.T.ravel())])
+    floor_headers = [
+        "Account",
+        "Median ROAS over the floor",
+        "Range",
+        "Within 5%",
+        "Profit over even scaling",
+    ]
+    month_headers = [
+        "Account",
+        "Month",
+        "Spend over the budget",
+        "Within 96 to 100.5%",
+        "Profit over even pacing",
+    ]
     loosely = unchanged[:, :COMPARED_SHOPS]
     what_if_headers = [
         f"{figure} at {share:.0%}" for figure in ("Spend", "Profit") for share in WHAT_IF_SHARES
@@ -156,7 +170,7 @@ The ROAS floor is {FLOOR_OF_FREE:.0%} of what shopbid reaches without one, and t
 {SETTLING_DAYS + 1} to {DAYS}. Even scaling multiplies every bid, and divides every target, by the one factor that
 gives the same ROAS in hindsight.
 
-{markdown_table(["Account", "Median ROAS over the floor", "Range", "Within 5%", "Profit over even scaling"], floor_rows)}
+{markdown_table(floor_headers, floor_rows)}
 
 The monthly budget leaves {BUDGET_OF_FREE:.0%} of what shopbid spends without one. The promotion lasts
 {PROMOTION.days} days. It brings 50% more conversions, which the config states, and 20% more traffic, which it does
@@ -164,7 +178,7 @@ not. Even pacing is played in the first {COMPARED_SHOPS} shops. It is the one `d
 budget in hindsight, with no limit on a target's steps. What it still spends more or less is corrected along the
 curve of gross profit.
 
-{markdown_table(["Account", "Month", "Spend over the budget", "Within 96 to 100.5%", "Profit over even pacing"], month_rows)}
+{markdown_table(month_headers, month_rows)}
 
 With a budget of twice the spend and a floor of half the ROAS, {loosely.sum()} of {loosely.size} months were the same
 as without them, day by day.

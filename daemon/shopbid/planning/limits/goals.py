@@ -17,6 +17,7 @@ from shopbid.planning.limits.campaign_budget import campaign_budgets
 from shopbid.planning.limits.draft import Draft, on_unit
 
 _VALUE_DAYS = 91
+_PROBED_LEVEL = 0.8
 _BASKETS = (0.2, 20)
 
 
@@ -86,8 +87,7 @@ class BidSide:
         return self._scaled(np.minimum(share, 1))
 
     def best(self, level: float) -> Floats:
-        factor = 1.0 if level == 1 else self._forecast.bid_factor(level * self.sale_profit)
-        return self._scaled(ratio(factor, self._boost_factor, 1))
+        return self._scaled(ratio(level**self._bid_elasticity, self._boost_factor, 1))
 
     def use(self, settings: Floats) -> Use:
         _, cost, conversions = self._forecast.at(settings)
@@ -111,6 +111,12 @@ class BidSide:
         return draft.in_range(
             np.where(draft.scalable, on_unit(draft.bids / MICROS * factor, draft.unit), draft.bids)
         )
+
+    @cached_property
+    def _bid_elasticity(self) -> Floats:
+        """To the profit of a sale. Finding the best bids anew at each level would double a plan's time."""
+        factor = self._forecast.bid_factor(_PROBED_LEVEL * self.sale_profit)
+        return np.log(np.where(factor > 0, factor, _PROBED_LEVEL)) / np.log(_PROBED_LEVEL)
 
     @cached_property
     def _boost_factor(self) -> Floats | float:
