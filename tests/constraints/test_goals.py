@@ -1,9 +1,11 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
+from shopbid import recommend
 from shopbid.errors import InputError
 from shopbid.planning.goals.what_if import what_if
 from shopbid.planning.limits.goals import BidSide
@@ -212,3 +214,18 @@ def test_the_what_if_curve_is_the_best_use_of_each_spend(plan, monkeypatch, leve
         bids = best * np.sqrt(point.cost / unconstrained(truth)[0])
         assert (point.profit, point.roas) == pytest.approx((truth.profit(bids), roas(truth, bids)), rel=0.01)
     assert found.peak.profit == pytest.approx(truth.profit(best), rel=0.005)
+
+
+def test_a_floor_counts_in_the_tags_own_unit():
+    margins, days = np.resize([0.1, 0.6], 20), pd.date_range(end=TODAY - timedelta(1), periods=28)
+    catalog = pd.DataFrame({"item_id": list("abcdefghijklmnopqrst"), "price": 500.0, "margin": margins})
+    rows = catalog.merge(pd.DataFrame({"date": days}), "cross").assign(clicks=100, conversions=3.0)
+    rows = rows.assign(
+        conversion_value=1500 * rows["margin"], cost=500 * rows["margin"], bid=7 * rows["margin"]
+    )
+    config = {"economics": {"conversion_value": "profit"}, "limits": {"min_roas": 3.5, "max_step": None}}
+    frame = recommend(rows, catalog, rows, today=TODAY, config=config)
+    assert frame.attrs["goals"][0]["state"] == "binds"
+    assert frame["forecast_conversions"] @ (500 * margins) / frame["forecast_cost"].sum() == pytest.approx(
+        3.5, rel=0.02
+    )

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.core.scripted import day, list_campaigns
-from tests.core.steered import Automated, ScriptedSteering
+from tests.core.steered import Automated, ScriptedSteering, SteeredAdapter
 
 
 @pytest.fixture
@@ -38,8 +38,23 @@ def test_a_month_counts_campaigns_that_are_only_advised_on_and_a_daily_budget_do
     assert monthly.expected == pytest.approx(24 * pd.Timestamp(day(0)).days_in_month)
 
 
-def test_bids_stay_while_the_other_sides_spend_is_unknown(stage, steer):
-    steer(monthly_budget=10_000)
+def test_a_paused_campaign_takes_nothing_from_a_budget(stage, steer, monkeypatch):
+    listed = SteeredAdapter.campaigns
+
+    def campaigns(*arguments):
+        frame = listed(*arguments)
+        return frame.assign(status=frame["campaign_id"].map({"1": "paused"}).fillna("running"))
+
+    monkeypatch.setattr(SteeredAdapter, "campaigns", campaigns)
+    stage.automated.wanted_target = 6.0
+    steer(daily_budget=17)
+    (goal,) = stage.run().plan.outlook.goals
+    assert (goal.state, goal.expected) == ("slack", pytest.approx(16))
+
+
+@pytest.mark.parametrize("goal", ["monthly_budget", "daily_budget"])
+def test_bids_stay_while_the_other_sides_spend_is_unknown(stage, steer, goal):
+    steer(**{goal: 10_000})
     stage.automated.broken, stage.target = "steerer", 1.0
     run = stage.run()
     assert (stage.pushed, run.plan.outlook.what_if) == ([], None)

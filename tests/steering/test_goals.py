@@ -75,3 +75,30 @@ def test_boosted_items_get_a_tier_of_their_own():
     toy.steer(4, TIERS | {"overrides": [{"match": {"brand": "acme"}, "boost": "60%"}]})
     targets = toy.catalog["campaign"].map(toy.targets).groupby(toy.catalog["brand"]).mean()
     assert targets["other"] / targets["acme"] == pytest.approx(1.6, rel=0.2)
+
+
+def test_a_slack_month_does_not_take_two_edits_for_trims():
+    toy = Toy(target=12)
+    for target in (11, 10):
+        toy.set_targets({"A": target})
+        toy.play(2)
+    assert toy.plan({"limits": {"monthly_budget": 1e7}}).campaigns["target_roas"][0] == 10
+
+
+def test_a_month_that_is_overspent_cuts_no_target_on_its_last_days():
+    toy = Toy(target=12)
+    toy.play(29)
+    assert toy.plan().campaigns["target_roas"][0] < 12
+    assert toy.plan({"limits": {"monthly_budget": 1000}}).campaigns["target_roas"][0] == 12
+
+
+def test_a_month_takes_one_step_a_day_and_counts_items_that_are_gone():
+    toy, config = Toy(), {"limits": {"monthly_budget": 3000}}
+    toy.follow(toy.plan(config))
+    assert toy.plan(config).campaigns["target_roas"][0] == 7.8
+    toy.play(10)
+    loose = {"limits": {"monthly_budget": 1e7, "min_target_factor": None}}
+    whole, rest = (
+        toy.plan(loose, catalog=each).goals[0].expected for each in (toy.catalog, toy.catalog[60:])
+    )
+    assert rest == pytest.approx(whole, rel=0.15)

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopbid.api.frames import as_day, checked, checked_catalog, days_ago, rows_by_day, traffic
+from shopbid.api.frames import (
+    as_day,
+    checked,
+    checked_catalog,
+    days_ago,
+    rows_by_day,
+    traffic,
+    with_unlisted_spend,
+)
 from shopbid.api.signals import with_reported_signals, with_simulated_points
 from shopbid.config.loader import parse_policy
 from shopbid.config.models import Policy
@@ -59,6 +67,9 @@ def recommend(
     unit_micros = default_billable_unit_micros(policy.account.currency)
     inputs = PlanInputs(
         day, products, with_earnings(history, products, policy.economics), to_micros(live_bids), unit_micros
+    )
+    inputs = with_unlisted_spend(
+        inputs, policy, days_ago(reports, "reports", day), reports["cost"].to_numpy()
     )
     plan = make_plan(inputs, policy, build_strategy(policy.strategy))
     if plan.goals:

@@ -1,17 +1,19 @@
 """Check the frames that a caller hands in, and turn reports into a history's rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Policy
-from shopbid.contracts.arrays import Ints
+from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.columns import CART_COLUMNS, ECONOMIC_COLUMNS
 from shopbid.contracts.keys import as_text
 from shopbid.errors import InputError
 from shopbid.planning.history import LEARNED_COLUMNS, Rows, has_traffic, learned_columns, sum_repeats
+from shopbid.planning.inputs import Memory, PlanInputs
 from shopbid.plugins import with_margin_sheet
 
 
@@ -110,3 +112,14 @@ def checked_catalog(
     if (as_text(catalog["item_id"]) == "").any():
         raise InputError("catalog.item_id is blank in some rows; drop those")
     return with_margin_sheet(catalog, policy.economics.sheet, policy.account.currency)
+
+
+def with_unlisted_spend(inputs: PlanInputs, policy: Policy, age: Ints, cost: Floats) -> PlanInputs:
+    """Budgets count what the reports spent outside the catalogue. It is no cause for a hold here."""
+    if not (policy.limits.monthly_budget or policy.limits.daily_budget):
+        return inputs
+    history = inputs.history
+    past = (age > 0) & (age <= history.days)
+    reported = np.bincount(history.days - age[past], np.fmax(cost[past], 0), history.days)
+    unlisted = np.maximum(reported - history.per_day(history.rows.cost), 0)
+    return replace(inputs, unmatched_cost=unlisted, memory=Memory(unmatched_share=1))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shopbid.api.frames import as_day, checked, checked_catalog, days_ago, traffic
+from shopbid.api.frames import as_day, checked, checked_catalog, days_ago, traffic, with_unlisted_spend
 from shopbid.config.loader import parse_policy
 from shopbid.contracts.arrays import Ints, ratio
 from shopbid.contracts.columns import KEY_COLUMNS
@@ -78,6 +78,7 @@ def recommend_targets(
         default_billable_unit_micros(policy.account.currency),
         blocked=np.where(elsewhere, Reason.NOT_STEERED, "").astype(object) if elsewhere.any() else None,
     )
+    items = with_unlisted_spend(items, policy, age, reports["cost"].to_numpy() * (campaign >= 0))
     campaigns = campaigns.assign(campaign=keys, blocked="", mode="target-roas")
     if "feed_label" in catalog:
         labels = as_text(catalog["feed_label"]).groupby(_rows_among(catalog, keys))

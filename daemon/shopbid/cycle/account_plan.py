@@ -20,7 +20,7 @@ from shopbid.cycle.steered.changes import steering_changes
 from shopbid.cycle.steered.roster import Roster
 from shopbid.levers import Changes
 from shopbid.outlook import Outlook
-from shopbid.planning.goals.meeting import meet_goals
+from shopbid.planning.goals.meeting import meet_goals, meet_goals_blindly
 from shopbid.planning.goals.what_if import what_if
 from shopbid.planning.holds.tracking import TrackingBreak
 from shopbid.planning.holds.vetting import Vetted, vet
@@ -155,7 +155,10 @@ def plan_account(
             plan = make_steering_plan(side.inputs, config, build_steerer(), [bid_side])
             steering, changes = plan, steering_changes(plan, side.inputs, side.reconciled)
             obstacle = _tiers_obstacle(config.tiers, side.inputs, plan) if config.tiers else ""
-    met = steering.met if steering else meet_goals([bid_side], config.limits, partial=bool(failures))
+    if failures and not steering:
+        met = meet_goals_blindly(bid_side, config.limits, other_is_steered=look.steers)
+    else:
+        met = steering.met if steering else meet_goals([bid_side], config.limits)
     bids = finish_plan(draft, met)
     if not look.has_bid_side:
         bids = replace(bids, vetted=replace(bids.vetted, holds=()))

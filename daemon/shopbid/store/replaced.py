@@ -31,9 +31,12 @@ def note_replaced(ledger: Ledger, page: Page, inherited: Bools) -> Replaced:
 
     # In a store from before this file was kept, the first change may be older than the ledger's last.
     began = np.where(numbers < 0, 1, page.set_on)
-    since = np.where((since == NEVER) & (page.set_by == Setter.SHOPBID), began, since)
+    changed = (since == NEVER) & (page.set_by == Setter.SHOPBID)
+    # Today's changes are noted tomorrow, so that a second cycle writes nothing.
+    todays = changed & (began == page.day.toordinal())
+    since = np.where(changed & ~todays, began, since)
     since[(page.set_by == Setter.PERSON) | (inherited & (page.set_by == Setter.FOUND))] = NEVER
-    replaced = Replaced(np.where(since == NEVER, page.micros, own_micros), since)
+    replaced = Replaced(np.where((since == NEVER) & ~todays, page.micros, own_micros), since)
     if not all(map(np.array_equal, replaced, stored, strict=True)):
         save_table(path, pa.table(replaced._asdict()))
     return replaced

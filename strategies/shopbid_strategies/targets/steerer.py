@@ -82,12 +82,14 @@ class MarginalSteering:
         def earned(sums: Sums) -> Floats:
             return Curves(curves.sales[:, None], curves.cost[:, None]).profit(sums).max(axis=-1).sum(axis=-1)
 
-        options = [best_cuts(items, curves.mean(), most, least) for most in range(1, _MOST_ADVISED_TIERS + 1)]
+        # A small shop's curves are so uncertain that their mean promises many times its sales.
+        conversions = MONTH_DAYS * items.conversions.sum()
+        counts = [1, *(most for most in range(2, _MOST_ADVISED_TIERS + 1) if most * record.min_conversions <= conversions)]
+        options = [best_cuts(items, curves.mean(), most, least) for most in counts]
         profits = np.array([earned(items.by(each.tier, len(each.level))) for each in options])
         added = np.median(profits - profits[0], axis=1)
         chosen = int(np.argmax(added >= _ENOUGH_OF_GAIN * added.max()))
         cuts, gains = options[chosen], np.maximum(profits[chosen] - earned(held), 0)
-        conversions = MONTH_DAYS * items.conversions.sum()
         return TierAdvice(
             float(conversions), len(cuts.level), *map(float, (np.median(gains), *np.quantile(gains, RANGE)))
         )

@@ -16,7 +16,7 @@ from shopbid.planning.goals.sides import BUDGET_USE
 DAILY, MONTHLY, CAMPAIGN, PLATFORM = "daily_budget", "monthly_budget", "campaign_budgets", "platform_budget"
 
 # The last days' spend can no longer be corrected.
-_MONTH_AIM = 0.985
+MONTH_AIM = 0.985
 _HIGHEST_LAMBDA, _HIGHEST_ON_ROAS = 1e8, 30
 _ROAS_ELASTICITY = 0.6
 
@@ -109,6 +109,6 @@ def _monthly_budget(account: Account, budget: float) -> Ceiling:
     before = sum(spent) + sum(
         side.spend.unplanned * len(days_left(side.spend.today)) for side in account.sides
     )
-    allowed = np.array([_MONTH_AIM * budget - before])
+    allowed = np.array([MONTH_AIM * budget - before])
     constraint = Constraint(MONTHLY, account.month_cost, allowed, COST_ELASTICITY, _HIGHEST_LAMBDA)
     return Ceiling(constraint, [MONTHLY], np.array([budget]), [""], before, unreported_days=max(unreported))

@@ -19,7 +19,7 @@ from shopbid.planning.goals.constraints import (
 )
 from shopbid.planning.goals.search import CAPACITY, MIN_ROAS, Account, Constraint, Search, Trial
 from shopbid.planning.goals.sides import Side, Use
-from shopbid.planning.goals.wording import nameless, told, unknown
+from shopbid.planning.goals.wording import nameless, told, under_hold, unknown
 
 # Out of reach, a search ends where only this share of what can be cut is left.
 _NEARLY_ALL = 0.01
@@ -38,13 +38,20 @@ class Met:
     """Of the account's binding goals."""
 
 
-def meet_goals(sides: Sequence[Side], limits: Limits, *, partial: bool = False) -> Met:
-    """`partial` says that a side of the account could not be read."""
+def meet_goals_blindly(side: Side, limits: Limits, *, other_is_steered: bool) -> Met:
+    """For one side, while the other cannot be read."""
+    shared = (MONTHLY, MIN_ROAS, *((DAILY, CAPACITY) if other_is_steered else ()))
+    if blind := [name for name in shared if getattr(limits, name)]:
+        wanted = limits.model_dump() | {CAPACITY: limits.capacity and limits.capacity.conversions}
+        goals = tuple(unknown(name, wanted[name]) for name in blind)
+        return Met([side.in_force], [{"_and_".join(blind): np.isfinite(side.in_force)}], goals)
+    elsewhere = _unknown_campaigns([side], limits)
+    own = {name: budget for name, budget in limits.campaign_budgets.items() if name not in elsewhere}
+    return meet_goals([side], limits.model_copy(update={CAMPAIGN: own}))
+
+
+def meet_goals(sides: Sequence[Side], limits: Limits) -> Met:
     account = Account(sides, limits.min_roas)
-    if partial and (blind := [name for name in (MONTHLY, MIN_ROAS) if getattr(limits, name)]):
-        goals = tuple(unknown(name, getattr(limits, name)) for name in blind)
-        staying = [{"_and_".join(blind): np.isfinite(side.in_force)} for side in sides]
-        return Met([side.in_force for side in sides], staying, goals)
     stated = list(ceilings(account, limits))
     if not stated and not limits.min_roas:
         return Met()
@@ -68,6 +75,8 @@ def meet_goals(sides: Sequence[Side], limits: Limits, *, partial: bool = False) 
     goals += [nameless(name, limits.campaign_budgets[name]) for name in _unknown_campaigns(sides, limits)]
     if limits.min_roas:
         goals.append(_roas_goal(limits.min_roas, account, use, multipliers, goals))
+    if any(side.held for side in sides):
+        goals = list(map(under_hold, goals))
     of_account = {
         name: float(multipliers[name][0])
         for name in (MONTHLY, DAILY, MIN_ROAS, CAPACITY)

@@ -39,6 +39,10 @@ class Spend:
 
 class Side(Protocol):
     @property
+    def held(self) -> bool:
+        """Whether a hold keeps its settings as they are."""
+
+    @property
     def spend(self) -> Spend: ...
 
     @property

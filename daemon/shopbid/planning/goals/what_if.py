@@ -15,8 +15,6 @@ SHARES = (0.5, 0.65, 0.8, 1, 1.2, 1.5, 2)
 # Forecasts are dear, so the curve is drawn through a few, aimed at these shares of today's spend.
 _AIMS = (1, 0.45, 2.25, 0.75, 1.35, 0.42, 2.4)
 _CLOSE_ENOUGH = 0.15
-# The peak is where the bids and targets are heading, unless the curve passes that by more than its own error.
-_FLAT_TOP = 0.02
 _LEVELS, _ELASTICITIES = (1e-3, 50), (0.3, 4)
 _KNOWN_DAYS, _KNOWN_MARGIN = 182, 1.1
 
@@ -50,8 +48,7 @@ def what_if(sides: Sequence[Side]) -> WhatIf | None:
         for spend in np.array(SHARES) * today[0]
         if cost[0] <= np.log(spend) <= cost[-1]
     )
-    advised, highest = point(*tried[1]), max([point(*today), *curve], key=lambda each: each.profit)
-    peak = advised if advised.profit >= highest.profit * (1 - _FLAT_TOP) else highest
+    peak = max([point(*tried[1]), point(*today), *curve], key=lambda each: each.profit)
     return WhatIf(point(*today), peak, curve)
 
 

@@ -29,6 +29,8 @@ def told(goal: Goal, *, unreported_days: int = 0, conflicts: Sequence[str] = ())
         message = f"{subject} does not bind; shopbid expects {figure}"
     elif goal.state == GoalState.BINDS:
         message = f"{subject} binds; shopbid bids less, and expects {figure}"
+    elif goal.name == MIN_ROAS and not goal.expected:
+        message = f"{subject} cannot be judged until the reports show sales; check the conversion tag"
     elif conflicts:
         others = " and ".join(conflicts)
         message = (
@@ -42,6 +44,14 @@ def told(goal: Goal, *, unreported_days: int = 0, conflicts: Sequence[str] = ())
         )
     if unreported_days:
         message += f". The month has {unreported_days} days without a report, which count as ordinary ones"
+    return replace(goal, message=message)
+
+
+def under_hold(goal: Goal) -> Goal:
+    if goal.state == GoalState.SLACK or not goal.expected:
+        return goal
+    subject = _SUBJECTS[goal.name].format(**vars(goal))
+    message = f"{subject} may be missed while a hold keeps bids or targets as they are; mend its cause first"
     return replace(goal, message=message)
 
 

@@ -15,6 +15,7 @@ from shopbid.planning.goals.month import days_left, promotion_factors, weekday_f
 from shopbid.planning.goals.sides import Spend, Use, counted_value, spend_of
 from shopbid.planning.limits.campaign_budget import campaign_budgets
 from shopbid.planning.limits.draft import Draft, on_unit
+from shopbid.planning.steering.record import reported_economics
 
 _VALUE_DAYS = 91
 _PROBED_LEVEL = 0.8
@@ -26,6 +27,13 @@ class BidSide:
         """A side that `stays` will not be pushed, so the other must do without its help."""
         self._draft, self._forecast, self._history = draft, draft.forecast, draft.record.history
         self._stays, self.boost = stays, 1.0 if draft.boost is None else draft.boost
+
+    @property
+    def held(self) -> bool:
+        vetted = self._draft.vetted
+        return bool(
+            len(self._draft.bids) and (vetted.worthless or any(hold.whole_plan for hold in vetted.holds))
+        )
 
     @cached_property
     def spend(self) -> Spend:
@@ -62,14 +70,17 @@ class BidSide:
 
     @cached_property
     def sale_value(self) -> Floats:
-        """In proportion to the price and the strategy's basket, at the level that the last months' orders show."""
+        """In proportion to what the tag reports and the basket, at the level that the last months' orders show."""
         history, products = self._history, self._draft.record.products
         basket = np.clip(ratio(self.sale_profit + products.order_cost, products.goods_profit, 1), *_BASKETS)
+        economics = self._draft.policy.economics
         value = np.nan_to_num(products.price) * basket
+        if economics.conversion_value in ("profit", "net-revenue"):
+            value = reported_economics(history, products, economics)[1] * basket
         rows, span = history.rows, history.rows_from(history.days - _VALUE_DAYS)
         sold = span.start + np.flatnonzero(rows.conversions[span])
         expected = rows.conversions[sold] * value[rows.product[sold]] * rows.trusted[sold]
-        found = counted_value(history, self._draft.policy.economics)[sold] @ (expected > 0)
+        found = counted_value(history, economics)[sold] @ (expected > 0)
         return value * ratio(found, expected.sum(), 1)
 
     @cached_property

@@ -3,17 +3,20 @@
 A campaign's ROAS follows its target, and its cost falls as a power of that target.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Policy
+from shopbid.contracts.adapter import CampaignStatus
 from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.reasons import Reason
 from shopbid.contracts.steering import SteeringRecord
 from shopbid.planning.forecast import COST_ELASTICITY
-from shopbid.planning.goals.constraints import PLATFORM
+from shopbid.planning.goals.constraints import MONTH_AIM, MONTHLY, PLATFORM
+from shopbid.planning.goals.meeting import Met
 from shopbid.planning.goals.month import days_left, promotion_factors, weekday_factors
 from shopbid.planning.goals.sides import WEEK_DAYS, Spend, Use, counted_value, spend_of
 from shopbid.planning.steering.inputs import SteeringInputs
@@ -23,13 +26,22 @@ from shopbid.planning.steering.pace import RECENT_DAYS, Pace, fit_pace
 
 # No goal takes a target further above the best one than this, since the way back takes weeks.
 _HIGHEST_FACTOR = 5
+# In a month that will use less of its budget than this, changes in quick succession were not trims.
+_LEAST_PACED = 0.8
 
 
 class TargetSide:
     """A setting is one over a target. A campaign without a target counts as having one of 1."""
 
     def __init__(
-        self, inputs: SteeringInputs, record: SteeringRecord, policy: Policy, bounds: Bounds, lately: Lately
+        self,
+        inputs: SteeringInputs,
+        record: SteeringRecord,
+        policy: Policy,
+        bounds: Bounds,
+        lately: Lately,
+        *,
+        held: bool,
     ) -> None:
         self._inputs, self._record, self._policy, self._bounds = inputs, record, policy, bounds
         proposed, figures = bounds.proposed, lately.figures
@@ -44,7 +56,7 @@ class TargetSide:
         self._best = np.where(self._known, proposed.best, 1) / np.where(
             self._known & np.isnan(record.campaigns.target), self._roas, 1
         )
-        self._figures = figures
+        self._figures, self.held = figures, held
 
     @cached_property
     def spend(self) -> Spend:
@@ -126,10 +138,11 @@ class TargetSide:
         span, promoted = slice(history.days - len(days), history.days), self._promoted(days)
         # A promotion's uplift is a guess, so its days tell little about others.
         alike = np.where((promoted > 1) == (self._promoted(range(1))[0] > 1), 1, 1 / WEEK_DAYS)
-        tier = campaigns.tier & self._known
+        running = self._inputs.setting("status", "") != CampaignStatus.PAUSED
+        tier = campaigns.tier & self._known & running
         held = np.where(tier, self._bounds.proposed.cost, 0)
         return fit_pace(
-            self._spent[span] / (weekday_factors(self.spend, days) * promoted)[:, None],
+            self._spent[span] * running / (weekday_factors(self.spend, days) * promoted)[:, None],
             history.covered[span] * alike,
             np.nan_to_num(np.log(campaigns.targets[span] / self._start)),
             self._power,
@@ -142,6 +155,18 @@ class TargetSide:
         rows, proposed = self._record.history.rows, self._bounds.proposed
         usual = ratio(rows.reported_value.sum(), rows.conversions.sum(), 1)
         return np.where(self._known & (proposed.sale_value > 0), proposed.sale_value, usual)
+
+
+def with_goals(bounds: Bounds, met: Met) -> Bounds:
+    """These campaigns are the last of the sides that met."""
+    used = next((goal.expected / goal.wanted for goal in met.goals if goal.name == MONTHLY), 0)
+    return replace(
+        bounds,
+        goal_targets=1 / met.settings[-1] if met.settings else None,
+        goals=met.limited_by[-1] if met.settings else {},
+        pacing=MONTHLY in met.multipliers or used > MONTH_AIM,
+        trimmed_lately=bounds.trimmed_lately and used > _LEAST_PACED,
+    )
 
 
 def boost_cost(bounds: Bounds, item_campaign: Ints, item_cost: Floats, boost: Floats) -> float:

@@ -100,7 +100,8 @@ def _spacing(bounds: Bounds, targets: Floats) -> Floats:
     # Once the budget has room again, trims only give back what they took.
     highest = np.minimum(np.fmax(start, bounds.aim), start * (1 + rise * bounds.pacing))
     whole_step = ~(waiting | bounds.learning) & (len(days_left(bounds.today)) > _STEPLESS_DAYS)
-    return np.where(whole_step, targets, np.clip(targets, start * (1 - cut), highest))
+    trimmed = np.where(bounds.days_since_step > 0, np.clip(targets, start * (1 - cut), highest), start)
+    return np.where(whole_step, targets, trimmed)
 
 
 def _learning(bounds: Bounds, targets: Floats) -> Floats:

@@ -15,13 +15,12 @@ from shopbid.contracts.record import History
 from shopbid.contracts.steering import Steerer, SteeringRecord, Targets, TierAdvice, Tiering
 from shopbid.contracts.tiers import DEFAULT_MIN_CONVERSIONS, label_code
 from shopbid.planning.boosts import boost_factors
-from shopbid.planning.goals.constraints import MONTHLY
 from shopbid.planning.goals.meeting import Met, meet_goals
 from shopbid.planning.goals.sides import Side
 from shopbid.planning.holds.vetting import Vetted, vet
 from shopbid.planning.inputs import PlanInputs
 from shopbid.planning.steering.campaign_terms import with_campaign_terms
-from shopbid.planning.steering.goals import TargetSide, boost_cost
+from shopbid.planning.steering.goals import TargetSide, boost_cost, with_goals
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.lately import Lately, campaigns_lately
 from shopbid.planning.steering.limits import Bounds, days_since_steps, limited_targets
@@ -117,12 +116,9 @@ def _plan(
     proposed, lately = steering.targets(after), campaigns_lately(inputs, record)
     kept = np.where((kept == "") & np.isnan(proposed.wanted), "no-traffic", kept)
     bounds = _bounds(inputs, vetted, record, policy, proposed, kept, lately)
-    side = TargetSide(inputs, record, policy, bounds, lately)
+    side = TargetSide(inputs, record, policy, bounds, lately, held=bool(np.isin(kept, list(HoldKind)).any()))
     met = Met() if beside is None else meet_goals([*beside, side], policy.limits)
-    if met.settings:
-        pacing = MONTHLY in met.multipliers
-        bounds = replace(bounds, goal_targets=1 / met.settings[-1], goals=met.limited_by[-1], pacing=pacing)
-    campaigns = _campaigns(inputs, bounds, lately, kept, after)
+    campaigns = _campaigns(inputs, with_goals(bounds, met), lately, kept, after)
     if vetted.worthless:
         campaigns[list(_ADVICE)] = np.nan
 
@@ -204,7 +200,7 @@ def _bounds(
         inputs.setting("learning", False).astype(bool),
         last,
         lately.weekly_cost,
-        trimmed_lately=bool(policy.limits.monthly_budget and ((last < wait) & (before - last < wait)).any()),
+        trimmed_lately=bool(((last < wait) & (before - last < wait)).any()),
     )
 
 
