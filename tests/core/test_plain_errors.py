@@ -64,3 +64,11 @@ def test_a_fault_that_nobody_foresaw(stage, cli, monkeypatch, fault, words):
     monkeypatch.setattr("tests.core.scripted.ScriptedAdapter.catalog", fail)
     for code, printed in (in_strategy, cli("plan"), (1, stage.run().error)):
         assert (code, words in printed, PYTHON.findall(printed)) == (1, True, [])
+
+
+@pytest.mark.parametrize("line", ["history_days: {}", "notifications:\n  weekly_summary: {}"])
+def test_a_receivers_url_in_the_config_is_not_quoted(tmp_path, line):
+    (path := tmp_path / "shopbid.yaml").write_text(f"adapter: mock\n{line.format('slack://Zq7/hunter2')}\n")
+    with pytest.raises(InputError, match=r"'slack://\.\.\.'") as refusal:
+        load_config(path)
+    assert "hunter2" not in str(refusal.value)

@@ -344,5 +344,5 @@ def test_blocked_tiers_are_reported_and_do_not_block_a_rollback(stage, side, cli
     assert stage.run(1).plan.steering.tiers_obstacle == obstacle * lasting
     assert (f"no item can change tier ({obstacle})" in cli("status")[1]) == lasting
     # The adapter still serves the moved item from North, which counts if its label may lead nowhere.
-    assert side.records[-2].item_campaign[0] == (obstacle != "tiers-not-ready")
+    assert side.records[-1].item_campaign[0] == (obstacle != "tiers-not-ready")
     assert (cli("rollback", 1, "--yes")[0], side.labels) == (0, Automated().labels)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from babel.dates import format_date
 from babel.numbers import format_decimal
 from hypothesis import given, settings
@@ -47,6 +48,16 @@ def test_local_amounts_and_any_text_survive(rows, locale, delimiter):
     assert [text.replace("\t", "") for text in table.texts("title")] == [
         t.replace("\t", "").strip() for _, t in rows
     ]
+
+
+def test_a_dash_for_no_cents_is_read_and_a_trailing_minus_is_refused():
+    def cost(cell):
+        return read_numbers(parsed(f"id;cost\nx;{cell}"), {"cost": "money"}).values["cost"][0]
+
+    assert [cost(cell) for cell in ("12,-", "€ 12,-", "12.-- CHF", "12,- kr.")] == [12] * 4
+    for cell in ("2.25-", "2,25 -", "2.25 EUR-", "2.25\N{MINUS SIGN}"):
+        with pytest.raises(InputError, match="no number"):
+            cost(cell)
 
 
 @settings(quick, max_examples=200)

@@ -1,9 +1,11 @@
 import random
 from dataclasses import replace
 
+import pytest
+
 from shopbid.conditions import Situation
 from shopbid.notify.episodes import news
-from shopbid.runs import Hold, HoldKind, Status, SteeringSummary
+from shopbid.runs import AccountSummary, Hold, HoldKind, Status, SteeringSummary
 from tests.notify.situations import DAY, START, USUAL, situation, sound_run
 from tests.service.full_run import CORE
 
@@ -99,3 +101,49 @@ def test_many_alike_are_one_short_message():
     assert "200 in all" in message.body
     assert "What to do" in message.body
     assert len(message.body) < 1800
+
+
+def spending(costs):
+    """Each day's facts, with the mean of the 14 days before as the usual day."""
+    days = [USUAL.cost] * 14 + costs
+    means = [sum(days[day : day + 14]) / 14 for day in range(len(costs))]
+    return [
+        {"last_day": replace(USUAL, cost=cost), "usual_day": replace(USUAL, cost=mean)}
+        for cost, mean in zip(costs, means, strict=True)
+    ]
+
+
+def controlling(share, best):
+    return [
+        {"managed_spend_share": now, "known": {"best_managed_share": then}}
+        for now, then in ((0.5, 0.9), (share, best))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("days", "ending"),
+    [
+        (spending([10] * 20), "Now taken as usual: Spend has collapsed"),
+        (spending([10] * 8 + [90] * 12), "Resolved: Spend has collapsed"),
+        (spending([300] * 20), "Now taken as usual: Spend has jumped"),
+        (spending([300, 110, 110]), "Resolved: Spend has jumped"),
+        (controlling(0.5, 0.5), "Now taken as usual: shopbid controls less of the spend"),
+        (controlling(0.9, 0.9), "Resolved: shopbid controls less of the spend"),
+    ],
+)
+def test_a_change_that_lasts_is_not_called_resolved(days, ending):
+    assert [title for _, title in told(days, None)] == [ending.partition(": ")[2], ending]
+
+
+def test_a_failure_of_the_automated_side_ends_none_of_its_problems():
+    loss = replace(USUAL, profit=-20)
+    troubled = {
+        "steering": SteeringSummary((CORE,), tiers_obstacle="label-in-use"),
+        "steered": AccountSummary(last_day=loss, usual_day=loss),
+    }
+    messages = told([troubled, failure("platform"), troubled], None)
+    assert len(messages) == 5
+    assert [title for day, title in messages if day] == [
+        "The daily cycle failed",
+        "Resolved: The daily cycle failed",
+    ]

@@ -42,6 +42,12 @@ def test_a_small_shop_opens_no_tier():
     assert not plan.products["moves"].any()
 
 
+def test_no_more_tiers_are_advised_than_todays_conversions_can_fill():
+    advice = Toy((0.5, 0.9), campaigns="A", clicks=0.3).plan().tier_advice
+    assert advice.conversions < 60
+    assert advice.count == 1
+
+
 def test_items_wait_for_a_tier_whose_target_is_far_off_or_whose_budget_is_small():
     toy = Toy((0.2, 0.5), campaigns="AB", days=0)
     two = {"tiers": TIERS["tiers"] | {"campaigns": ["A", "B"]}}

@@ -101,8 +101,10 @@ class _NumberColumn:
         before, number, after = (part.fill_null("") for part in parts.flatten())
         number = pc.replace_substring_regex(number, "[ '\N{RIGHT SINGLE QUOTATION MARK}]([0-9]{3})", r"\1")
         self.texts = pc.replace_with_mask(self.texts, cells, number)
+        # The dash of `12,-` stands for no cents. Any other may be a minus sign, so it stays and is refused.
+        after = pc.replace_substring_regex(after, "^[.,] ?-+", "")
         units = pc.binary_join_element_wise(before, after, pa.scalar("", before.type))
-        self.units[cells] = np.asarray(pc.utf8_trim(units, " .,-"))
+        self.units[cells] = np.asarray(pc.utf8_trim(units, " .,"))
 
     def _read(self, mark: Mark) -> Floats:
         group = "," if mark == "." else "."

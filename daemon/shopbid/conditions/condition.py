@@ -53,6 +53,8 @@ class Condition:
     urgent: bool = False
     problem: str = ""
     """The same for conditions that have one cause, and for as long as that lasts."""
+    bound: float | None = None
+    """What a figure has crossed, where that follows the last two weeks and so catches up with a lasting change."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "problem", self.problem or f"{self.name} {self.subject}".strip())

@@ -68,6 +68,7 @@ def plan_conditions(situation: Situation) -> Iterator[Condition]:
             f"It may set the bids for {share:.0%} of the spend, down from {best:.0%} within two weeks.",
             "`shopbid plan` gives each product's reason. Look for edited bids, new products that share a "
             "group's bid, or a campaign that was switched to automatic bidding.",
+            bound=best - _LOST_CONTROL_SHARE,
         )
 
 

@@ -40,6 +40,12 @@ def tracking_in_doubt(situation: Situation, *, steered: bool) -> bool:
     return held or (run.day - situation.tracking_faulty_until[steered]).days <= _USUAL_DAYS + 1
 
 
+def newest_cost(run: Run, subject: str) -> float | None:
+    return next(
+        (side.last_day.cost for name, side, _ in _sides(run) if name == subject and side.last_day), None
+    )
+
+
 def _sides(run: Run) -> Iterator[tuple[str, AccountSummary, str]]:
     """The subject, the figures and their name. An account without bids has the same figures twice."""
     account = run.account
@@ -78,18 +84,21 @@ def _spend(side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
         f"On {side.newest_report} {ads} cost {_amount(last.cost, side.currency)}, "
         f"and a usual day costs {_amount(usual.cost, side.currency)}."
     )
-    if last.cost > _SPIKE_FACTOR * usual.cost and last.clicks >= _SPEND_CLICKS:
+    most, least = _SPIKE_FACTOR * usual.cost, _COLLAPSE_FACTOR * usual.cost
+    if last.cost > most and last.clicks >= _SPEND_CLICKS:
         remedy = (
             "Look for a sale, a new campaign, a lowered target or a raised budget. If the largest moves in "
             "`shopbid report` are the cause, run `shopbid rollback` and set `limits.daily_budget`."
         )
-        yield Condition(Name.SPEND_SPIKE, "Spend has jumped", cause, remedy, subject, urgent=True)
-    if last.cost < _COLLAPSE_FACTOR * usual.cost and usual.clicks >= _SPEND_CLICKS:
+        yield Condition(Name.SPEND_SPIKE, "Spend has jumped", cause, remedy, subject, urgent=True, bound=most)
+    if last.cost < least and usual.clicks >= _SPEND_CLICKS:
         remedy = (
             "Check billing, the campaigns' status, and disapprovals in Merchant Center. "
             "If bids fell, `shopbid check` shows the margins behind them."
         )
-        yield Condition(Name.SPEND_COLLAPSE, "Spend has collapsed", cause, remedy, subject, urgent=True)
+        yield Condition(
+            Name.SPEND_COLLAPSE, "Spend has collapsed", cause, remedy, subject, urgent=True, bound=least
+        )
 
 
 def _loss(side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:

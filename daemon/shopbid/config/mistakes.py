@@ -43,4 +43,7 @@ def mistake(error: ErrorDetails) -> str:
     if isinstance(value, Mapping | list | tuple):
         return text
     shown = repr(str(value)) if isinstance(value, str) else str(value)
-    return text if text.startswith(shown) else f"{shown} {text}"
+    text = text if text.startswith(shown) else f"{shown} {text}"
+    # A receiver's URL that was put in the config is a secret, and this text reaches the log and the outbox.
+    scheme, is_url, _ = shown.partition("://")
+    return text.replace(shown, f"{scheme}://...'") if is_url else text

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from shopbid.conditions import Condition, Name, Situation, conditions, problems, unknowable
+from shopbid.conditions import Condition, Name, Situation, conditions, is_past_bound, problems, unknowable
 from shopbid.conditions.condition import FAILURE
 from shopbid.contracts.terminal import spelled_out
 from shopbid.notify import messages
@@ -42,10 +42,16 @@ def news(
             told_at = now
         urgent = condition.urgent or bool(known and known.urgent and not known.ended)
         subject, cause = spelled_out(condition.subject), messages.cause_to_keep(condition)
-        episodes[problem] = Episode(condition.name, subject, condition.title, cause, urgent, starts, told_at)
+        bound = known.bound if known and not known.ended else condition.bound
+        episodes[problem] = Episode(
+            condition.name, subject, condition.title, cause, urgent, starts, told_at, bound=bound
+        )
     ended = [] if cycle_due else _end_absent(episodes, situation, present)
+    stayed = [each for each in ended if is_past_bound(situation, each.name, each.subject, each.bound)]
+    gone = [each for each in ended if each not in stayed]
     return [
-        *(messages.resolved(situation.now, alike) for alike in _by_title(ended)),
+        *(messages.resolved(situation.now, alike) for alike in _by_title(gone)),
+        *(messages.now_usual(situation.now, alike) for alike in _by_title(stayed)),
         *(messages.started(situation.now, alike) for alike in _by_title(started)),
         *(
             messages.reminder(

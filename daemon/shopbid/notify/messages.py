@@ -31,10 +31,18 @@ def reminder(now: float, found: Sequence[Condition], since: float) -> Message:
 
 
 def resolved(now: float, episodes: Sequence[Episode]) -> Message:
-    since = min(episode.starts[-1] for episode in episodes)
-    causes = _listed([episode.cause for episode in episodes])
-    opening = f"This has ended, and there is nothing to do. It was first seen on {_day(since)}, and last reported as:"
-    return message(now, f"Resolved: {episodes[0].title}", [opening, causes], "success")
+    opening = "This has ended, and there is nothing to do."
+    return message(now, f"Resolved: {episodes[0].title}", _looking_back(opening, episodes), "success")
+
+
+def now_usual(now: float, episodes: Sequence[Episode]) -> Message:
+    opening = (
+        "This has not gone back. It has lasted so long that shopbid now takes it as usual, and sends no more "
+        "reminders. If you did not intend it, it still needs you."
+    )
+    return message(
+        now, f"Now taken as usual: {episodes[0].title}", _looking_back(opening, episodes), "warning"
+    )
 
 
 def addressed(waiting: Message, shop_name: str | None, now: float) -> Message:
@@ -50,6 +58,12 @@ def addressed(waiting: Message, shop_name: str | None, now: float) -> Message:
 
 def cause_to_keep(condition: Condition) -> str:
     return _cut(spelled_out(condition.cause), _MAX_CAUSE_LENGTH)
+
+
+def _looking_back(opening: str, episodes: Sequence[Episode]) -> list[str]:
+    since = min(episode.starts[-1] for episode in episodes)
+    causes = _listed([episode.cause for episode in episodes])
+    return [f"{opening} It was first seen on {_day(since)}, and last reported as:", causes]
 
 
 def _cause_and_remedy(found: Sequence[Condition]) -> list[str]:

@@ -48,6 +48,8 @@ class Episode:
     told_at: float
     absent_since: float | None = None
     ended: bool = False
+    bound: float | None = None
+    """The condition's, when it started."""
 
 
 @dataclass

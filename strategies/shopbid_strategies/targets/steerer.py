@@ -84,8 +84,8 @@ class MarginalSteering:
 
         # A small shop's curves are so uncertain that their mean promises many times its sales.
         conversions = MONTH_DAYS * items.conversions.sum()
-        counts = [1, *(most for most in range(2, _MOST_ADVISED_TIERS + 1) if most * record.min_conversions <= conversions)]
-        options = [best_cuts(items, curves.mean(), most, least) for most in counts]
+        most_tiers = int(np.clip(ratio(conversions, record.min_conversions, np.inf), 1, _MOST_ADVISED_TIERS))
+        options = [best_cuts(items, curves.mean(), most, least) for most in range(1, most_tiers + 1)]
         profits = np.array([earned(items.by(each.tier, len(each.level))) for each in options])
         added = np.median(profits - profits[0], axis=1)
         chosen = int(np.argmax(added >= _ENOUGH_OF_GAIN * added.max()))
