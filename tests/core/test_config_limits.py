@@ -24,7 +24,7 @@ def test_aliases_as_keys_do_not_hang_the_command(tmp_path):
     (tmp_path / "shopbid.yaml").write_text(
         "? " + doubling("[" + "@," * 9 + "]").replace("\n", "\n  ") + "\n: 1"
     )
-    command = [sys.executable, "-m", "shopbid", "status"]
+    command = [sys.executable, "-m", "shopbid", "check"]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=30)
     assert ended.returncode == 2
     assert "1,000,000 keys and values" in ended.stderr

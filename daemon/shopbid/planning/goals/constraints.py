@@ -15,8 +15,8 @@ from shopbid.planning.goals.sides import BUDGET_USE
 
 DAILY, MONTHLY, CAMPAIGN, PLATFORM = "daily_budget", "monthly_budget", "campaign_budgets", "platform_budget"
 
-# The last days' spend can no longer be corrected.
-MONTH_AIM = 0.985
+# The last days' spend can no longer be corrected, so the month is paced as if it were this much longer.
+_SPARE_DAYS = 0.45
 _HIGHEST_LAMBDA, _HIGHEST_ON_ROAS = 1e8, 30
 _ROAS_ELASTICITY = 0.6
 
@@ -109,6 +109,7 @@ def _monthly_budget(account: Account, budget: float) -> Ceiling:
     before = sum(spent) + sum(
         side.spend.unplanned * len(days_left(side.spend.today)) for side in account.sides
     )
-    allowed = np.array([MONTH_AIM * budget - before])
+    days = len(days_left(account.sides[0].spend.today))
+    allowed = np.array([(budget - before) * days / (days + _SPARE_DAYS)])
     constraint = Constraint(MONTHLY, account.month_cost, allowed, COST_ELASTICITY, _HIGHEST_LAMBDA)
     return Ceiling(constraint, [MONTHLY], np.array([budget]), [""], before, unreported_days=max(unreported))

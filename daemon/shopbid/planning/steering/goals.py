@@ -15,7 +15,7 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.reasons import Reason
 from shopbid.contracts.steering import SteeringRecord
 from shopbid.planning.forecast import COST_ELASTICITY
-from shopbid.planning.goals.constraints import MONTH_AIM, MONTHLY, PLATFORM
+from shopbid.planning.goals.constraints import MONTHLY, PLATFORM
 from shopbid.planning.goals.meeting import Met
 from shopbid.planning.goals.month import days_left, promotion_factors, weekday_factors
 from shopbid.planning.goals.sides import WEEK_DAYS, Spend, Use, counted_value, spend_of
@@ -27,7 +27,7 @@ from shopbid.planning.steering.pace import RECENT_DAYS, Pace, fit_pace
 # No goal takes a target further above the best one than this, since the way back takes weeks.
 _HIGHEST_FACTOR = 5
 # In a month that will use less of its budget than this, changes in quick succession were not trims.
-_LEAST_PACED = 0.8
+_LEAST_PACED, _ALL_USED = 0.8, 0.98
 
 
 class TargetSide:
@@ -164,7 +164,7 @@ def with_goals(bounds: Bounds, met: Met) -> Bounds:
         bounds,
         goal_targets=1 / met.settings[-1] if met.settings else None,
         goals=met.limited_by[-1] if met.settings else {},
-        pacing=MONTHLY in met.multipliers or used > MONTH_AIM,
+        pacing=MONTHLY in met.multipliers or used > _ALL_USED,
         trimmed_lately=bounds.trimmed_lately and used > _LEAST_PACED,
     )
 
