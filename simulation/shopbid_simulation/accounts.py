@@ -56,10 +56,12 @@ class MockAccount:
         total = 0.0
         if shop := self.shop:
             dates = map(shop.date_of, range(-days, 0))
-            total += sum(shop.play(day, shop.old_bids_on(day)).cost.sum() for day in dates)
+            total += sum(float(shop.play(day, shop.old_bids_on(day)).cost.sum()) for day in dates)
         if self.trial:
-            total += sum(each.totals(1)[0].sum() for each in self.trial.past[len(self.trial.past) - days :])
-        return float(total)
+            total += sum(
+                float(each.totals(1)[0].sum()) for each in self.trial.past[len(self.trial.past) - days :]
+            )
+        return total
 
     def play(
         self,

@@ -78,7 +78,7 @@ def test_only_pushed_plans_are_compared_with_outcomes(stage, report):
 
 def test_the_mock_shop_is_called_simulated_and_its_holdout_is_shown(stage, report, monkeypatch):
     # Ten days of so small a shop are not informative.
-    monkeypatch.setattr("shopbid.stats.lift.INFORMATIVE_MARGIN", 100)
+    monkeypatch.setattr("shopbid.cycle.holdout.INFORMATIVE_MARGIN", 100)
     stage.configure(adapter={"name": "mock", "products": 2000}, strategy="pooled", holdout={"share": 0.3})
     lift = [stage.run(offset).plan.lift for offset in (0, 9, 10)][-1]
     text = report()

@@ -20,6 +20,7 @@ from shopbid.cycle.steered.changes import steering_changes
 from shopbid.cycle.steered.roster import Roster
 from shopbid.levers import Changes
 from shopbid.outlook import Outlook
+from shopbid.planning.carts import CartData
 from shopbid.planning.goals.meeting import meet_goals, meet_goals_blindly
 from shopbid.planning.goals.what_if import what_if
 from shopbid.planning.holds.tracking import TrackingBreak
@@ -76,6 +77,12 @@ class AccountPlan:
     def breaks(self) -> tuple[TrackingBreak, ...]:
         steered = self.steering.vetted.breaks if self.steering and self.look.steers else ()
         return tuple(dict.fromkeys(self.bids.breaks + steered))
+
+    @property
+    def cart_data(self) -> list[CartData]:
+        """Of each side that has any."""
+        found = (self.bids.vetted.carts, self.steering.vetted.carts if self.steering else None)
+        return [each for each in found if each]
 
     @property
     def bids_go_on(self) -> bool:

@@ -51,9 +51,7 @@ def check_account(
     plan = plan_account(config_file, look, advise_tiers=True)
     if len(look.inputs.products):
         yield _worked_example(plan.bids)
-    for side in filter(None, (plan.bids, plan.steering)):
-        if carts := side.vetted.carts:
-            yield _cart_data(carts)
+    yield from map(_cart_data, plan.cart_data)
     yield from _steering(config, plan)
     if plan.failure:
         yield Finding("error", f"The automated campaigns fail: {explained(plan.failure)}.")

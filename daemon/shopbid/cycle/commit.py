@@ -1,8 +1,8 @@
 """All that a cycle writes before its push."""
 
+from collections.abc import Callable
 from datetime import date
 from functools import partial
-from operator import call
 
 import pandas as pd
 import pyarrow as pa
@@ -90,7 +90,8 @@ def _commit_side(store: Store, side: SideStore, reconciled: Reconciled, economic
             campaign = pa.DictionaryArray.from_arrays(rows["campaign"], pa.array(pull.campaigns, pa.string()))
             side.reports.replace(day, pa.table(rows | {"campaign": campaign}))
 
-    in_threads(call, [save_days, partial(side.plans.save_catalog, numbers, products)])
+    saves: list[Callable[[], None]] = [save_days, partial(side.plans.save_catalog, numbers, products)]
+    in_threads(lambda save: save(), saves)
     side.reports.add_pull(pull.totals)
     side.reports.add_budget_limited(pull.budget_limited)
     with side.changing_state() as state:

@@ -138,8 +138,8 @@ def plan_notes(policy: Policy, whole: AccountPlan, lift: Lift | None = None) -> 
     notes += [
         f"cart data counts for {carts.weight:.0%}, because {carts.doubt}; check the costs of goods in Merchant Center "
         "and your margins, or set economics.cart_data to false"
-        for side in filter(None, (plan, whole.steering))
-        if (carts := side.vetted.carts) and carts.doubt
+        for carts in whole.cart_data
+        if carts.doubt
     ]
     notes += [bound.note for bound in plan.vetted.level_bounds if bound.note]
     history = sides[0 if whole.look.has_bid_side else -1].history

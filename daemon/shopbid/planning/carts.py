@@ -161,7 +161,7 @@ def _cost_saved(carts: _Carts, vat_rate: Floats) -> Floats:
     # Where even the clicked product alone looks cheaper, the merchant counts costs that the platform is not told.
     alone = carts.recency * carts.orders * carts.alone
     untold = max(float(ratio(alone @ stated, alone @ cost, 1)) - 1, 0)
-    return stated - cost * (1 + untold * min(alone.sum() / _GUESS_ORDERS, 1))
+    return stated - cost * (1 + untold * min(float(alone.sum()) / _GUESS_ORDERS, 1))
 
 
 def _row_doubts(carts: _Carts, costed: Bools, plausible: Bools) -> dict[str, float]:
@@ -179,7 +179,7 @@ def _row_doubts(carts: _Carts, costed: Bools, plausible: Bools) -> dict[str, flo
 def _flatness(carts: _Carts) -> float:
     """A feed may give every item the same share of its price as a cost."""
     stated = max(float(carts.stated_margin.std()), 1e-9)
-    return _doubt(carts.margin.std() / stated, _SPREADS_OVER_STATED) if stated > _LEAST_SPREAD else 0
+    return _doubt(float(carts.margin.std()) / stated, _SPREADS_OVER_STATED) if stated > _LEAST_SPREAD else 0
 
 
 def _doubt(figure: float, ends: tuple[float, float]) -> float:

@@ -97,9 +97,10 @@ def with_earnings(
         kept_share=products.kept_share[product],
     )
     gross_profit[sold] = value[sold] * share - rows.conversions[sold] * order_cost
-    if np.array_equal(value, rows.reported_value) and value.dtype == rows.reported_value.dtype:
-        value = rows.reported_value
-    return replace(history, rows=replace(rows, conversion_value=value, gross_profit=gross_profit))
+    # One array for both saves memory.
+    same = np.array_equal(value, rows.reported_value) and value.dtype == rows.reported_value.dtype
+    shared = rows.reported_value if same else value
+    return replace(history, rows=replace(rows, conversion_value=shared, gross_profit=gross_profit))
 
 
 def corrections(stated: History, corrected: History) -> Floats:

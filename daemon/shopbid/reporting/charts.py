@@ -116,7 +116,7 @@ def _axes(*, from_zero: bool = True) -> Axes:
     return axes
 
 
-def _short_amount(value: float, _position: int | None) -> str:
+def _short_amount(value: float, _position: float) -> str:
     return EngFormatter(sep="")(value) if abs(value) >= 1 else f"{value:.2g}"
 
 

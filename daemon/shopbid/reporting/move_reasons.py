@@ -49,7 +49,8 @@ def move_reasons(store: Store, run: Run, plans: Mapping[int, Row]) -> dict[int, 
         if plan["reason"] in OVERRULING_REASONS or not _is_whole(plan):
             sentences = [reason_words(plan["reason"])]
         elif number in earlier:
-            sentences = _Move(plan, *earlier[number], *traffic[number], digits).causes()
+            (since, then), (clicks, conversions) = earlier[number], traffic[number]
+            sentences = _Move(plan, since, then, clicks, conversions, digits).causes()
         else:
             sentences = _standing(plan, digits)
         reasons[number] = " ".join(f"{capitalised(sentence)}." for sentence in sentences)

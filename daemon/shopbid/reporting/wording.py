@@ -115,7 +115,7 @@ def what_if_rows(what_if: WhatIf) -> list[tuple[str, Point]]:
     """Each point with its label, in order of spend."""
     today = what_if.today
     rows = [("Today", today), ("Most profit", what_if.peak)]
-    for point in what_if.curve:
+    for point in (each for each in what_if.curve if each != what_if.peak):
         change = round(point.cost / today.cost - 1, 2) if today.cost else 0
         side = "more" if change > 0 else "less"
         rows.append((f"{abs(change):.0%} {side} spend" if change else "The same spend", point))

@@ -74,7 +74,7 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
     slope_sd = _SHOP_SLOPE_SD * np.sqrt(1 + _LEARNING_DAYS / len(counted))
     lower, higher = gains(-slope_sd), gains(slope_sd)
     of_curves = (
-        paired_doubt(lower.sum(), higher.sum(), gain.sum())
+        paired_doubt(float(lower.sum()), float(higher.sum()), float(gain.sum()))
         + paired_doubt(lower, higher, gain) * (_PRODUCT_SLOPE_SD / slope_sd) ** 2
         + (gains(cpc_slope=_CPC_SLOPE_SD) - gain).sum() ** 2
         + (gains(rate_slope=_RATE_SLOPE_SD) - gain).sum() ** 2

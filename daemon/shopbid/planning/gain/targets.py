@@ -103,8 +103,8 @@ def steering_gain(
     of_predictions = np.bincount(cells.campaign, filled_in * extra)
     variance = (
         sum(
-            paired_doubt(*(gain(usual._replace(**{name: end})) for end in ends), total)
-            for name, ends in _DOUBTS.items()
+            paired_doubt(gain(usual._replace(**{name: low})), gain(usual._replace(**{name: high})), total)
+            for name, (low, high) in _DOUBTS.items()
         )
         + cells.luck @ (heard * extra) ** 2
         + _PREDICTION_SD**2 * (of_predictions.sum() ** 2 + of_predictions @ of_predictions)
@@ -167,8 +167,10 @@ class _Cells:
         """Ads without a product are taken to grow with those that have one."""
         whole = whole[self.day, self.campaign] * self.share(self.campaign)
         known = ~np.isnan(whole)
-        sums = (np.bincount(self.campaign[known], each[known], self._count) for each in (whole, listed))
-        return np.maximum(ratio(*sums, 1), 1)[self.campaign]
+        of_all, of_items = (
+            np.bincount(self.campaign[known], each[known], self._count) for each in (whole, listed)
+        )
+        return np.maximum(ratio(of_all, of_items, 1), 1)[self.campaign]
 
 
 class _Homes:
@@ -209,8 +211,8 @@ class _Homes:
         """What each cell's cost would earn at home, at the margins of what was sold there in these cells; else 0."""
         cells = self._cells
         value = cells.listed_cost * np.nan_to_num(np.exp(self._own(_Assumptions().settling_share)))
-        sums = (np.bincount(cells.home, each * earlier) for each in (gross_profit, value))
-        return value * ratio(*sums, 0)[cells.home]
+        earned, due = (np.bincount(cells.home, each * earlier) for each in (gross_profit, value))
+        return value * ratio(earned, due, 0)[cells.home]
 
     def factors(self, assumed: _Assumptions) -> tuple[Floats, Floats]:
         """On the sales and on the cost."""

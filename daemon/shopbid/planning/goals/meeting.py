@@ -42,8 +42,11 @@ def meet_goals_blindly(side: Side, limits: Limits, *, other_is_steered: bool) ->
     """For one side, while the other cannot be read."""
     shared = (MONTHLY, MIN_ROAS, *((DAILY, CAPACITY) if other_is_steered else ()))
     if blind := [name for name in shared if getattr(limits, name)]:
-        wanted = limits.model_dump() | {CAPACITY: limits.capacity and limits.capacity.conversions}
-        goals = tuple(unknown(name, wanted[name]) for name in blind)
+        wanted = (getattr(limits, name) for name in blind)
+        goals = tuple(
+            unknown(name, getattr(each, "conversions", each))
+            for name, each in zip(blind, wanted, strict=True)
+        )
         return Met([side.in_force], [{"_and_".join(blind): np.isfinite(side.in_force)}], goals)
     elsewhere = _unknown_campaigns([side], limits)
     own = {name: budget for name, budget in limits.campaign_budgets.items() if name not in elsewhere}

@@ -66,7 +66,8 @@ def with_campaign_terms(
     )
     more = np.nan_to_num(as_placed - as_item)
     weight = rows.trusted * 0.5 ** ((history.days - rows.day) / _HALF_LIFE_DAYS)
-    offset = ratio(*(inputs.by_cell(weight * each).sum(axis=0) for each in (more, rows.reported_value)), 0)
+    added, value = (inputs.by_cell(weight * each).sum(axis=0) for each in (more, rows.reported_value))
+    offset = ratio(added, value, 0)
     history = replace(history, rows=replace(rows, gross_profit=rows.gross_profit + more))
     return (
         replace(inputs, campaigns=inputs.campaigns.assign(profit_offset=offset)),
