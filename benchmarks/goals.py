@@ -29,6 +29,7 @@ FLOOR_OF_FREE, BUDGET_OF_FREE = 1.25, 0.6
 WHAT_IF_DAYS, WHAT_IF_SHARES = (0, 21), (0.8, 1.2)
 PROMOTION = Change(first_day=17, days=4, conversion_factor=1.5, demand_factor=1.2)
 FREE_TARGETS = {"max_target_step": None, "target_days": 1}
+_MOST_EVEN_RUNS, _SAME_ROAS = 5, 0.005
 MONTHS = ("From the 1st", "From the 16th", "With a promotion")
 
 
@@ -40,15 +41,26 @@ def floor_run(played, free):
     """The ROAS over the floor, shopbid's profit, and that of even scaling at the same ROAS."""
     floor = float(FLOOR_OF_FREE * roas(free))
     own = played.play(policy({"min_roas": floor}))
-    factors, runs = [1.0], [free]
-    for _ in range(2):
-        slope = np.log(roas(runs[-1]) / roas(free)) / np.log(factors[-1]) if len(runs) > 1 else -0.9
-        factors.append((roas(own) / roas(free)) ** (1 / np.clip(slope, -2, -0.3)))
-        runs.append(played.play(policy(), **scaled_evenly(factors[-1])))
-    levels, profits = np.array([(np.log(roas(each)), each.profit[SETTLING_DAYS:].sum()) for each in runs]).T
-    # Profit falls with the square of the distance from its peak, so twice as fast here as on the way.
-    slope = 2 * (profits[-1] - profits[0]) / (levels[-1] - levels[0])
-    even = profits[-1] + slope * (np.log(roas(own)) - levels[-1])
+
+    def point(log_factor, days):
+        return np.array([log_factor, np.log(roas(days) / roas(own)), days.profit[SETTLING_DAYS:].sum()])
+
+    # By the secant method, from the two runs whose ROAS is nearest.
+    points, log_factor = [point(0, free)], np.log(roas(free) / roas(own))
+    for _ in range(_MOST_EVEN_RUNS):
+        points.append(point(log_factor, played.play(policy(), **scaled_evenly(np.exp(log_factor)))))
+        nearest, second, *_ = sorted(points, key=lambda each: abs(each[1]))
+        if abs(nearest[1]) < _SAME_ROAS:
+            break
+        slope = (second[1] - nearest[1]) / (second[0] - nearest[0] or 1)
+        log_factor = min(nearest[0] - nearest[1] / np.clip(slope, -2, -0.3), 0)
+    # Two runs that are too close give no slope.
+    other = (
+        max(points, key=lambda each: abs(each[1] - nearest[1]))
+        if abs(second[1] - nearest[1]) < 0.03
+        else second
+    )
+    even = nearest[2] - nearest[1] * (other[2] - nearest[2]) / (other[1] - nearest[1])
     return roas(own) / floor, own.profit[SETTLING_DAYS:].sum(), even
 
 
