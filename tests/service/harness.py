@@ -92,9 +92,6 @@ class Site:
     @contextmanager
     def daemon(self, at=None, waits=None):
         """With `at` the test sets the clock, and the waits are short. Without, nothing is patched."""
-        if not at:
-            # On the real clock, the day's cycle must be due whatever the hour.
-            self.configure(schedule={"at": "00:00"})
         log = self.folder / "daemon.log"
         with (
             log.open("w") as errors,

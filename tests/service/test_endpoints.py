@@ -10,7 +10,8 @@ from tests.service.harness import Site
 
 
 def test_slow_clients_block_neither_probes_nor_a_reload(tmp_path):
-    site = Site(tmp_path, mode="paused")
+    # On the real clock, the day's cycle must be due whatever the hour.
+    site = Site(tmp_path, mode="paused", schedule={"at": "00:00"})
     with site.daemon() as daemon, ExitStack() as clients:
         daemon.cycle()
         resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (256, 256))
