@@ -141,7 +141,16 @@ def section() -> str:
     for name, floor, month, error in zip(ACCOUNTS, floors, months, errors, strict=True):
         met, own, even = floor.T
         within = f"{(abs(met - 1) <= 0.05).sum()} of {len(met)}"
-        floor_rows.append([name, f"{np.median(met):.1%}", _span(met), within, _share(own - even, even, "+")])
+        floor_rows.append(
+            [
+                name,
+                f"{np.median(met):.1%}",
+                _span(met),
+                within,
+                _share(own - even, even, "+"),
+                f"{np.median(own / even) - 1:+.1%}",
+            ]
+        )
         for kind, (used, own, even) in zip(MONTHS, month.transpose(1, 2, 0), strict=True):
             within = f"{((used >= 0.96) & (used <= 1.005)).sum()} of {len(used)}"
             month_rows.append(
@@ -155,6 +164,7 @@ def section() -> str:
         "Range",
         "Within 5%",
         "Profit over even scaling",
+        "In the median shop",
     ]
     month_headers = [
         "Account",
