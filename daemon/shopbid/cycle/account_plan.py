@@ -153,8 +153,7 @@ def plan_account(
     release_freed_memory()
     draft = draft_plan(look.inputs, look.vetted, config, build_strategy(config.strategy, config_file.folder))
     release_freed_memory()
-    held = any(hold.whole_plan for hold in draft.vetted.holds)
-    bid_side = BidSide(draft, stays=held and look.steered is not None)
+    bid_side = BidSide(draft, stays=draft.vetted.held and look.steered is not None)
     steering, changes, failures = None, [], [look.failure] if look.failure else []
     obstacle = ""
     with apart_from_bids(failures):

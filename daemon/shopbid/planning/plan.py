@@ -60,7 +60,7 @@ class Plan:
 
     @property
     def held(self) -> bool:
-        return any(hold.whole_plan for hold in self.holds)
+        return self.vetted.held
 
     @cached_property
     def changed(self) -> Ints:

@@ -106,10 +106,8 @@ def _campaign_budgets(account: Account, limits: Limits) -> Ceiling:
 
 def _monthly_budget(account: Account, budget: float) -> Ceiling:
     spent, unreported = zip(*(spent_so_far(side.spend) for side in account.sides), strict=True)
-    before = sum(spent) + sum(
-        side.spend.unplanned * len(days_left(side.spend.today)) for side in account.sides
-    )
     days = len(days_left(account.sides[0].spend.today))
+    before = sum(spent) + sum(side.spend.unplanned * days for side in account.sides)
     allowed = np.array([(budget - before) * days / (days + _SPARE_DAYS)])
     constraint = Constraint(MONTHLY, account.month_cost, allowed, COST_ELASTICITY, _HIGHEST_LAMBDA)
     return Ceiling(constraint, [MONTHLY], np.array([budget]), [""], before, unreported_days=max(unreported))

@@ -51,6 +51,10 @@ class Vetted:
     level_bounds: list[LevelBound]
     carts: CartData | None = None
 
+    @property
+    def held(self) -> bool:
+        return any(hold.whole_plan for hold in self.holds)
+
 
 def vet(inputs: PlanInputs, policy: Policy) -> Vetted:
     vetted, memory = _vet(inputs, policy), inputs.memory

@@ -31,9 +31,7 @@ class BidSide:
     @property
     def held(self) -> bool:
         vetted = self._draft.vetted
-        return bool(
-            len(self._draft.bids) and (vetted.worthless or any(hold.whole_plan for hold in vetted.holds))
-        )
+        return bool(len(self._draft.bids) and (vetted.worthless or vetted.held))
 
     @cached_property
     def spend(self) -> Spend:
