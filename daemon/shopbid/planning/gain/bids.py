@@ -12,7 +12,6 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.strategy import Outcome
-from shopbid.planning.forecast import CLICK_ELASTICITY, COST_ELASTICITY
 from shopbid.planning.gain.estimate import (
     NEVER,
     Replaced,
@@ -35,11 +34,15 @@ _LEARNING_DAYS = 14
 _RATE_SLOPE_SD = 0.05
 # Of what the forecast fills in.
 _FORECAST_SD = 0.3
-_UNFITTED_DOUBT = 2.5
+# Without a forecast: how clicks and cost usually follow the bid, and how much wider that makes the range.
+_USUAL_CLICK_SLOPE, _USUAL_COST_SLOPE, _UNFITTED_DOUBT = 0.7, 1.5, 2
 # A bid is cut where its curve seems too flat, and raised where it seems too steep. The slope's log is moved
 # back by this much, over this reach in the log of the clicks.
 _CUT_CURSE, _RAISE_CURSE, _FITTED_REACH = 0.25, 0.1, 1.0
-_TINY = 1e-12
+# The products that seem steepest for what they earn are raised most, so only this much of a slope's log counts
+# as the product's own.
+_OWN_SLOPE_SHARE = 0.3
+_FLATTEST, _TINY = 1e-3, 1e-12
 
 
 def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
@@ -57,7 +60,7 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
         return None
 
     cells = _Cells(plan, spans.curves(products), log_bids, log_own, changed)
-    more, rise = cells.log_more, cells.log_rise
+    more, rise = _with_pooled_slopes(cells), cells.log_rise
     fitted = np.clip(more.clicks, -_FITTED_REACH, _FITTED_REACH)
     curse = np.where(rise > 0, _CUT_CURSE, -_RAISE_CURSE)
 
@@ -82,11 +85,21 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
     extra = np.expm1(more.conversions)
     variance = (
         of_curves * (1 if plan.forecast.of_strategy else _UNFITTED_DOUBT**2)
-        + by_product(cells.luck * extra**2) @ weight
+        + max(by_product(luck * extra**2) @ weight for luck in cells.luck)
         + (_FORECAST_SD * by_product(cells.filled_in * extra).sum()) ** 2
         + (1 - 1 / weight) @ gain**2
     )
     return SideGain(counted, float(gain.sum()), float(variance))
+
+
+def _with_pooled_slopes(cells: _Cells) -> Outcome:
+    """`log_more`, with each slope of the clicks drawn toward the mean of the cuts, or of the raises."""
+    more, rise = cells.log_more, cells.log_rise
+    log_slope, cut = np.log(np.maximum(more.clicks / rise, _FLATTEST)), (rise > 0).astype(int)
+    weight = cells.cost * np.abs(rise)
+    mean = ratio(np.bincount(cut, weight * log_slope), np.bincount(cut, weight), 0)[cut]
+    clicks = rise * np.exp(mean + _OWN_SLOPE_SHARE * (log_slope - mean))
+    return Outcome(*(each - more.clicks + clicks for each in more))
 
 
 class _Curves(NamedTuple):
@@ -134,8 +147,8 @@ def _forecast(plan: Plan, bids: Floats) -> Outcome:
         return Outcome(*np.nan_to_num(forecast.of_strategy.at(bids)))
     rise, (clicks, cost, _) = bids / forecast.recent_bids, forecast.recent
     # The factors must hold for a product without recent clicks too.
-    more = np.maximum(clicks, 1e-6) * rise**CLICK_ELASTICITY
-    return Outcome(more, np.maximum(cost, 1e-7) * rise**COST_ELASTICITY, more * forecast.plain_rate)
+    more = np.maximum(clicks, 1e-6) * rise**_USUAL_CLICK_SLOPE
+    return Outcome(more, np.maximum(cost, 1e-7) * rise**_USUAL_COST_SLOPE, more * forecast.plain_rate)
 
 
 def _sample(size: Floats, identity: Ints) -> tuple[Ints, Floats]:
@@ -185,8 +198,10 @@ class _Cells:
         heard = _MOST_WEIGHT / np.maximum(np.expm1(self.log_more.clicks), _MOST_WEIGHT)
         unheard = (1 - heard) * usual[used] * ratio(clicks.sum(), usual.sum(), 1)
         self.cost = heard * summed(rows.cost[row]) + unheard * cpc
-        worth = rate * plan.forecast.sale_profit[curves.products[self.column]]
+        sale_profit = plan.forecast.sale_profit[curves.products[self.column]]
+        worth = rate * sale_profit
         self.filled_in = worth * (heard * (clicks - arrived) + unheard)
         self.gross_profit = self.filled_in + heard * summed(gross)
-        self.luck = heard**2 * summed(gross**2 / np.maximum(rows.conversions[row], 1))
-        """The variance of the gross profit."""
+        shown = summed(gross**2 / np.maximum(rows.conversions[row], 1))
+        self.luck = heard**2 * shown, heard**2 * arrived * worth * sale_profit
+        """The variance of the gross profit: as the sales show it, and as forecast, since a few may show none."""

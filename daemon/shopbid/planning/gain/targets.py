@@ -34,7 +34,7 @@ _SLOPE_DOUBT, _SLOPE_SDS = 1.3, (0.1, 0.6)
 _MOST_WEIGHT, _PREDICTION_SD = 0.4, 0.1
 _ANCHOR_DAYS = 14
 # While the platform learns a moved item anew, it is taken to lose this many days of the item's spend.
-_MOVE_COST_DAYS, _MOVE_DAYS, _MOVE_COST_SD = 2.0, 10, 0.8
+_MOVE_COST_DAYS, _MOVE_DAYS, _MOVE_COST_SD = 1.5, 10, 1.0
 
 
 class _Assumptions(NamedTuple):
@@ -45,7 +45,7 @@ class _Assumptions(NamedTuple):
     """Of the gap to a new target, which the platform closes in a day."""
     level_factor: float = 1
     """How far the bids move, beside what the targets imply."""
-    anchoring: float = 0.5
+    anchoring: float = 0.4
     """How far a home's return on spend is taken from the days before the first change, and not from the curves."""
 
 
@@ -55,7 +55,7 @@ _DOUBTS = {
     "saturation": (0.05, 0.95),
     "settling_share": (0.12, 0.27),
     "level_factor": (0.9, 1.1),
-    "anchoring": (0, 1),
+    "anchoring": (0, 0.9),
 }
 
 
