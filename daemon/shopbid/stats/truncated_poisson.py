@@ -42,7 +42,7 @@ def fit_truncated_poisson(group: Ints, predictor: Floats, counts: Floats, groups
         first_row = ends[first] - sizes[present[first]]
         stop = min(int(np.searchsorted(ends, first_row + _BLOCK_ROWS)) + 1, len(present))
         block, rows = present[first:stop], slice(first_row, ends[stop - 1])
-        fits[:3, block] = _fit_block(_Rows(sizes[block], predictor[rows], counts[rows]))
+        fits[:3, block] = _fit_block(_Rows(sizes[block], predictor[rows]), counts[rows])
         first = stop
     fitted = ~np.isnan(fits[1])
     # The standard library's erfc spares every cycle the import of SciPy.
@@ -53,8 +53,8 @@ def fit_truncated_poisson(group: Ints, predictor: Floats, counts: Floats, groups
 class _Rows:
     """Rows sorted by group, with no group empty."""
 
-    def __init__(self, sizes: Ints, predictor: Floats, counts: Floats) -> None:
-        self.sizes, self.predictor, self.counts = sizes, predictor, counts
+    def __init__(self, sizes: Ints, predictor: Floats) -> None:
+        self.sizes, self.predictor = sizes, predictor
         self._starts = np.cumsum(sizes) - sizes
 
     def sum(self, values: Floats) -> Floats:
@@ -69,36 +69,36 @@ class _Rows:
     def only(self, kept: Bools) -> _Rows:
         if kept.all():
             return self
-        rows = np.repeat(kept, self.sizes)
-        return _Rows(self.sizes[kept], self.predictor[rows], self.counts[rows])
+        return _Rows(self.sizes[kept], self.predictor[np.repeat(kept, self.sizes)])
 
 
-def _has_maximum(rows: _Rows) -> Bools:
+def _has_maximum(rows: _Rows, counts: Floats) -> Bools:
     """A count of 1 grows ever likelier as its mean falls, so the larger counts must pin the line down.
 
     They do if they stand at two predictor values, or at one that has other rows on both sides.
     """
     lowest, highest = rows.span(rows.predictor)
-    low, high = rows.span(np.where(rows.counts > 1, rows.predictor, np.nan))
+    low, high = rows.span(np.where(counts > 1, rows.predictor, np.nan))
     return (high - low > _SAME_VALUE) | (np.minimum(low - lowest, highest - high) > _SAME_VALUE)
 
 
-def _fit_block(rows: _Rows) -> Floats:
+def _fit_block(rows: _Rows, counts: Floats) -> Floats:
     """Intercepts, slopes and their errors by Newton's method, halving any step that loses likelihood."""
     fits = np.full((3, len(rows.sizes)), np.nan)
-    solvable = _has_maximum(rows)
+    solvable = _has_maximum(rows, counts)
     if not solvable.any():
         return fits
+    total = rows.sum(counts)[solvable]
+    centre = rows.sum(counts * rows.predictor)[solvable] / total
     active, rows = np.flatnonzero(solvable), rows.only(solvable)
-    total = rows.sum(rows.counts)
-    centre = rows.sum(rows.counts * rows.predictor) / total
     rows.predictor = rows.predictor - rows.spread(centre)
-    mean = total / rows.sizes
+    # With the predictor centred on the counts, these two sums are all that the likelihood needs of them.
+    excess, mean = np.array([total - rows.sizes, -rows.sum(rows.predictor)]), total / rows.sizes
     line = np.array([np.log(mean - 1 / mean), np.zeros(len(active))])
     step, best = np.zeros_like(line), np.full(len(active), -np.inf)
     with np.errstate(all="ignore"):
         for _ in range(_MAX_ITERATIONS):
-            likelihood, newton, step_length, slope_error = _newton_step(rows, line + step)
+            likelihood, newton, step_length, slope_error = _newton_step(rows, excess, line + step)
             better = likelihood >= best - 1e-10 * (1 + np.abs(best))
             line, best = np.where(better, line + step, line), np.where(better, likelihood, best)
             step = np.where(better, newton, step / 2)
@@ -110,28 +110,28 @@ def _fit_block(rows: _Rows) -> Floats:
                     break
                 rows = rows.only(~done)
                 active, centre, best = active[~done], centre[~done], best[~done]
-                line, step = line[:, ~done], step[:, ~done]
+                line, step, excess = line[:, ~done], step[:, ~done], excess[:, ~done]
     return fits
 
 
-def _newton_step(rows: _Rows, line: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """At a line: the log-likelihood, the step, its length in standard errors, and the slope's error."""
+def _newton_step(rows: _Rows, excess: Floats, line: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """At a line: the log-likelihood, the step, its length in standard errors, and the slope's error.
+
+    `excess` sums the counts beyond the first, as they are and times the predictor.
+    """
     x = rows.predictor
     if line[1].any():
-        log_rate = np.maximum(rows.spread(line[0]) + rows.spread(line[1]) * x, -300)
-        mean, variance, log_chance_of_one = _distribution(log_rate)
+        mean, variance, log_chance_of_one = _distribution(rows.spread(line[0]) + rows.spread(line[1]) * x)
     else:
         # On the level line where every fit starts, a group's rows are all alike.
-        log_rate = np.maximum(line[0], -300)
-        log_rate, mean, variance, log_chance_of_one = map(rows.spread, (log_rate, *_distribution(log_rate)))
-    likelihood = rows.sum((rows.counts - 1) * log_rate + log_chance_of_one)
-    residual = rows.counts - mean
+        mean, variance, log_chance_of_one = map(rows.spread, _distribution(line[0]))
+    likelihood = (excess * line).sum(axis=0) + rows.sum(log_chance_of_one)
     weighted_x = variance * x
     weight = rows.sum(variance)
     mean_x = rows.sum(weighted_x) / weight
     information = rows.sum(weighted_x * x) - weight * mean_x**2
-    level_score = rows.sum(residual)
-    slope_score = rows.sum(residual * x) - mean_x * level_score
+    level_score = excess[0] + rows.sizes - rows.sum(mean)
+    slope_score = -rows.sum(mean * x) - mean_x * level_score
     slope_step = slope_score / information
     step = np.array([level_score / weight - mean_x * slope_step, slope_step])
     return likelihood, step, np.sqrt(level_score**2 / weight + slope_score * slope_step), information**-0.5
@@ -139,7 +139,7 @@ def _newton_step(rows: _Rows, line: Floats) -> tuple[Floats, Floats, Floats, Flo
 
 def _distribution(log_rate: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean, the variance, and the log of the chance of a count of 1."""
-    rate = np.exp(log_rate)
+    rate = np.exp(np.maximum(log_rate, -300))
     # `expm1` takes longer than `exp`, and only a small rate needs its precision.
     chance_of_any, small = 1 - np.exp(-np.minimum(rate, _CERTAIN_RATE)), np.flatnonzero(rate < _SMALL_RATE)
     chance_of_any[small] = -np.expm1(-rate[small])
