@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from shopbid.runs import CampaignSummary, Gain, Lift, PushSummary, Run, Status, TierAdvice
+from shopbid.contracts.tier_advice import TierAdvice
+from shopbid.runs import AccountSummary, CampaignSummary, Gain, Lift, PushSummary, Run, Status
 
 _NOUNS = {"tier": "label"}
 
@@ -45,37 +46,50 @@ def percent(roas: float | None) -> str:
     return "-" if roas is None else f"{roas:.0%}"
 
 
-def campaign_sentence(campaign: CampaignSummary) -> str:
+def campaign_sentence(campaign: CampaignSummary, digits: int) -> str:
     name = f"Campaign {campaign.name!r}" if campaign.name else "The account"
     if not campaign.cost:
         return f"{name} has spent nothing in the last four weeks."
-    text = f"{name} makes a profit of {campaign.profit or 0:,.2f} a day on {campaign.cost:,.2f} of ads"
+    profit = campaign.profit or 0
+    text = (
+        f"{name} makes a {'loss' if profit < 0 else 'profit'} of {abs(profit):,.{digits}f} a day "
+        f"on {campaign.cost:,.{digits}f} of ads"
+    )
     if campaign.break_even_roas:
         text += f", and breaks even at a ROAS of {percent(campaign.break_even_roas)}"
     if campaign.best_target_roas is None or campaign.gain is None:
         return f"{text}.\nIts reports do not tell its best target yet."
-    now = f" (now {percent(campaign.current_target_roas)})" if campaign.current_target_roas else ""
-    return f"{text}.\nIts best target is {percent(campaign.best_target_roas)}{now}, which would add {_gain(campaign)}."
+    best, now = map(percent, (campaign.best_target_roas, campaign.current_target_roas))
+    if campaign.current_target_roas:
+        text += f".\nIts best target is {best} (now {now})"
+    else:
+        text += f".\nIt has no known target ROAS. If Google bid by one, the best would be {best}"
+    if round(campaign.gain, digits) <= 0:
+        return f"{text}, which would add nothing."
+    return f"{text}, which would add {_gain(campaign, digits)}."
 
 
-def tier_sentence(advice: TierAdvice) -> str:
+def tier_sentence(advice: TierAdvice, digits: int) -> str:
     text = f"Tiers: {advice.conversions:,.0f} conversions in 30 days are"
     if advice.count < 2:
         return f"{text} too few, or the items too alike, for more than one tier."
+    return f"{text} enough for {advice.count} tiers, which would add {_gain(advice, digits)} to the best single target."
+
+
+def _gain(of: CampaignSummary | TierAdvice, digits: int) -> str:
+    gain, low, high = (f"{amount or 0:z,.{digits}f}" for amount in (of.gain, of.gain_low, of.gain_high))
+    return f"{gain} a day (90% range {low} to {high})"
+
+
+def _span(account: AccountSummary, low: float | None, high: float | None) -> str:
+    return " to ".join(f"{end:+z,.{account.currency_digits}f}" for end in (low, high))
+
+
+def gain_sentence(gain: Gain, account: AccountSummary) -> str:
+    doubt = ", so it may be nothing" * (gain.low <= 0 <= gain.high)
     return (
-        f"{text} enough for {advice.count} tiers, which would add {_gain(advice)} to the best single target."
-    )
-
-
-def _gain(of: CampaignSummary | TierAdvice) -> str:
-    return f"{of.gain:,.2f} a day (90% range {of.gain_low or 0:,.2f} to {of.gain_high or 0:,.2f})"
-
-
-def gain_sentence(gain: Gain, currency: str | None) -> str:
-    amount = f"{gain.estimate:+,.2f} {currency or ''}".strip()
-    return (
-        f"Estimated gain over your own bids and targets since {gain.since}: {amount} a day "
-        f"(90% range {gain.low:+,.2f} to {gain.high:+,.2f})."
+        f"Estimated gain over your own bids and targets since {gain.since}: "
+        f"{account.amount(gain.estimate, '+')} a day (90% range {_span(account, gain.low, gain.high)}){doubt}."
     )
 
 
@@ -85,14 +99,13 @@ def lift_verdict(lift: Lift) -> str:
     return "shopbid earns more" if lift.low > 0 else "shopbid earns less"
 
 
-def lift_sentence(lift: Lift, currency: str | None) -> str:
+def lift_sentence(lift: Lift, account: AccountSummary) -> str:
     if lift.estimate is None:
         return (
             f"It is too early to tell the profit lift: the holdout began on {lift.since}, "
             "and needs more days or more traffic."
         )
-    amount = f"{lift.estimate:+,.2f} {currency or ''}".strip()
     return (
-        f"Profit lift against the holdout since {lift.since}: {amount} a day "
-        f"(95% interval {lift.low:+,.2f} to {lift.high:+,.2f}): {lift_verdict(lift)}."
+        f"Profit lift against the holdout since {lift.since}: {account.amount(lift.estimate, '+')} a day "
+        f"(95% interval {_span(account, lift.low, lift.high)}): {lift_verdict(lift)}."
     )

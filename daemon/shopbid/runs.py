@@ -6,6 +6,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Self
 
+from shopbid.contracts.tier_advice import TierAdvice
 from shopbid.outlook import Outlook
 
 _FOLLOW_UP_SECONDS = 12 * 3600
@@ -141,6 +142,14 @@ class AccountSummary:
     steered: AccountSummary | None = None
     """The steered side's reports. An account without a bid side has them above too."""
     whole: WholeAccount | None = None
+    currency_digits: int = 2
+    lag_curve: tuple[float, ...] | None = None
+    delays_conversions: bool = False
+    """These two are the account's, so that the report allows for late conversions as the run did."""
+
+    def amount(self, value: float, sign: str = "") -> str:
+        """Like "1,250.00 EUR". With the `sign` "+", a gain has one too."""
+        return f"{value:{sign}z,.{self.currency_digits}f} {self.currency or ''}".strip()
 
 
 @dataclass(frozen=True)
@@ -161,19 +170,6 @@ class CampaignSummary:
     gain: float | None = None
     gain_low: float | None = None
     gain_high: float | None = None
-
-
-@dataclass(frozen=True)
-class TierAdvice:
-    """What tiers would add to the best target in each campaign as it is, per day."""
-
-    conversions: float
-    """In 30 days."""
-    count: int
-    """How many tiers those are enough for; 1 for none."""
-    gain: float
-    gain_low: float
-    gain_high: float
 
 
 @dataclass(frozen=True)
@@ -215,6 +211,11 @@ class PlanSummary:
     managed_spend_share: float | None = None
     steering: SteeringSummary = SteeringSummary()
     outlook: Outlook = field(default_factory=Outlook)
+
+    @property
+    def held(self) -> bool:
+        """Whether a hold stops all of one side's plan."""
+        return any(hold.whole_plan for hold in self.holds)
 
     @property
     def approvable(self) -> tuple[Hold, ...]:

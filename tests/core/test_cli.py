@@ -18,7 +18,7 @@ def test_from_init_to_a_dry_run(cli, tmp_path):
     config.write_text(config.read_text().replace("# products: 14003", "products: 300"))
     code, printed = cli("check")
     assert (code, "break-even ROAS" in printed) == (0, True)
-    assert "At the targets" in cli("plan")[1]
+    assert "At the target bids" in cli("plan")[1]
     assert not (tmp_path / "state").exists()
     assert "nothing was pushed" in cli("run", "--once")[1]
     assert "dry-run" in cli("status")[1]
@@ -28,7 +28,7 @@ def test_check_works_the_economics_through(stage, cli):
     code, printed = cli("check", "--date", day(0))
     assert code == 0
     assert "60.0 orders, revenue 3,000.00, ad cost 240.00" in printed
-    assert "break-even ROAS is 4.00. The actual ROAS was 12.50, for a profit of 510.00" in printed
+    assert "break-even ROAS is 400%. The actual ROAS was 1250%, for a profit of 510.00" in printed
     assert "sells for 50.00, and a sale earns 12.50" in printed
 
 

@@ -1,6 +1,7 @@
 """What `status` says of the whole account, and that it answers whatever the config holds."""
 
 import json
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -30,6 +31,19 @@ def test_a_young_day_of_the_whole_account_shows_what_it_will_earn(stage, side, c
         in text
     )
     assert "shows 1.5 conversions so far" in text
+
+
+def test_a_spike_in_ads_without_a_product_is_told_where_shopbid_only_advises(stage, side, cli):
+    steer(stage, campaigns=())
+    side.days = pd.DataFrame({"date": [pd.Timestamp(day(-1))], "campaign_id": "2", "cost": 90.0})
+    stage.run()
+    assert "Urgent: Spend has jumped" in cli("status")[1]
+
+
+def test_yen_have_no_decimals(stage, cli):
+    stage.account = replace(stage.account, currency="JPY")
+    stage.run()
+    assert re.findall(r"\d\.\d\d\b", cli("status")[1]) == []
 
 
 def test_it_starts_with_what_needs_attention_and_gives_the_gain(stage, cli):

@@ -61,7 +61,12 @@ CASES = [
     ({"last_day": replace(SPIKE, clicks=9)}, []),
     ({"usual_day": Totals(0, 0, 0, 0)}, []),
     ({"steered": steered(SPIKE), "steering": EARNING}, ["spend-spike steered"]),
-    ({"steered": steered(SPIKE)}, []),
+    ({"steered": steered(SPIKE)}, ["spend-spike steered"]),
+    ({"steered": steered(replace(USUAL, cost=20))}, ["spend-collapse steered"]),
+    # A first automated campaign, which takes the account to 2.6, 2 and 1.1 times its usual spend.
+    ({"steered": steered(replace(USUAL, cost=160), Totals(0, 0, 0, 0))}, ["spend-spike steered"]),
+    ({"steered": steered(USUAL, None)}, []),
+    ({"steered": steered(replace(USUAL, cost=10), None)}, []),
     ({"last_day": SPIKE, "steered": steered(SPIKE), "steering": EARNING}, ["spend-spike"]),
     ({"last_day": replace(USUAL, cost=20)}, ["spend-collapse"]),
     ({"last_day": replace(USUAL, cost=50)}, []),

@@ -11,7 +11,7 @@ from benchmarks.holdout import trials
 from shopbid.config.loader import load_config
 from shopbid.planning.products import build_products
 from shopbid.run_wording import lift_sentence
-from shopbid.runs import Lift
+from shopbid.runs import AccountSummary, Lift
 from shopbid.stats.lift import INFORMATIVE_MARGIN, ItemTotals, days_until_informative, profit_lift
 from tests.core.scripted import day, steady_reports
 
@@ -73,7 +73,7 @@ def test_too_few_items_or_sales_give_no_interval():
     [((), "too early"), ((5, -1, 11), "too early"), ((5, 1, 9), "earns more"), ((-5, -9, -1), "earns less")],
 )
 def test_the_sentence_claims_only_what_the_interval_shows(ends, words):
-    assert words in lift_sentence(Lift(day(0), 9, *ends), "EUR")
+    assert words in lift_sentence(Lift(day(0), 9, *ends), AccountSummary("EUR"))
 
 
 def configure(stage, share, **settings):

@@ -13,6 +13,7 @@ from shopbid.outlook import Goal, GoalState, Outlook, Point, WhatIf
 from shopbid.reporting import breakdowns
 from shopbid.reporting.move_reasons import move_reasons
 from shopbid.reporting.results import SUMS, read_results
+from shopbid.reporting.wording import what_if_rows
 from shopbid.runs import Gain
 from shopbid.store.store import read_store, write_store
 from tests.core.scripted import day, steady_reports
@@ -49,6 +50,32 @@ def test_every_table_adds_up_to_the_headline(mixed_shop):
         for name in ("cost", "revenue", "profit"):
             assert table[f"whole_{name}"].sum() == round(totals[name])
             assert (table[f"whole_{name}"] - table[name]).abs().max() < 1
+
+
+def test_status_and_the_report_give_the_same_profit_for_a_day(mixed_shop):
+    daily = results_of(mixed_shop.parent, 1, steered=True).daily
+    with read_store(mixed_shop) as store:
+        whole = store.runs.last_read().account.whole
+    for name, value in vars(whole.last_day).items():
+        assert daily[name].iloc[-1] == pytest.approx(value, rel=1e-4)
+        assert daily[name][-15:-1].mean() == pytest.approx(getattr(whole.usual_day, name), rel=1e-3)
+
+
+def test_both_use_the_platforms_lag_and_count_products_that_left_the_feed(stage):
+    stage.account = replace(stage.account, lag_curve=(0.25, 1.0))
+    stage.reports = pd.concat([stage.reports, steady_reports(day(-20), day(0), ["gone"], cost=1.0)])
+    stage.reports.loc[stage.reports["date"] == str(day(-1)), ["conversions", "conversion_value"]] *= 0.25
+    whole, results = stage.run().account.whole, results_of(stage.folder, 0, steered=False)
+    # Each of four products sells one a day that earns 12.50, and together they cost 13.
+    assert [whole.last_day.profit, results.daily["profit"].iloc[-1]] == pytest.approx([37, 37])
+    assert len(breakdowns.by_campaign(results, {})) == 1
+
+
+def test_the_what_if_table_does_not_repeat_today():
+    today = Point(100, 500, 20)
+    curve = (Point(50, 300, 10), Point(100, 499, 19.8), Point(200, 700, -25))
+    rows = what_if_rows(WhatIf(today, Point(100, 500, 20.01), curve))
+    assert [label for label, _ in rows] == ["50% less spend", "Today, at most profit", "100% more spend"]
 
 
 def test_groups_have_their_own_rows_sums_also_for_an_item_in_two_campaigns(stage):
@@ -150,6 +177,7 @@ def test_a_new_bound_is_named_and_so_is_its_end(stage):
             {"reward_per_click": 0.63, "elasticity": 0.6, "best_bid": 0.28},
             "Clicks seem to respond less",
         ),
+        (0.45, {}, "While the shop has had few sales, it heads for 0.45"),
         (0.60, {"reason": "probe"}, "To learn how clicks respond, it heads for 0.60, above"),
     ],
 )
@@ -159,4 +187,4 @@ def test_a_move_is_not_put_down_to_what_did_not_cause_it(stage, target, changes,
     propose(stage, target, **changes)
     reason = reason_of(stage, stage.run(1))
     assert reason.startswith(words)
-    assert "sale" not in reason
+    assert not re.search("sales? since", reason)

@@ -1,11 +1,11 @@
 """The table of campaigns that `plan` and `status` print."""
 
 from shopbid.contracts.commands import money, print_table
-from shopbid.run_wording import percent
+from shopbid.run_wording import counted, percent
 from shopbid.runs import SteeringSummary
 
 
-def print_campaigns(summary: SteeringSummary, digits: int = 2) -> None:
+def print_campaigns(summary: SteeringSummary, digits: int) -> None:
     if not (campaigns := summary.active_campaigns):
         return
     print_table(
@@ -27,6 +27,13 @@ def print_campaigns(summary: SteeringSummary, digits: int = 2) -> None:
         ),
         text_columns=2,
     )
-    print("Money is per day, and the gain is what the best target ROAS would add.")
+    print(
+        "Cost and profit are a day's mean over four weeks. The gain is what the best target ROAS would add a day."
+    )
+    if any(not each.current_target_roas and each.best_target_roas for each in campaigns):
+        print(
+            "For a campaign without a target, such as one with manual bids, Best is what to set if Google were to bid."
+        )
+    print("`shopbid explain --campaign NAME` gives the reasons in words.")
     if summary.moves:
-        print(f"{summary.moves:,} items move to another tier.")
+        print(f"The plan moves {counted({'item': summary.moves})} to another tier.")

@@ -41,17 +41,24 @@ def _print_bids(whole: AccountPlan, rows: int, digits: int) -> None:
     _print_products(
         frame.iloc[made.changed[:rows]] if len(made.changed) else frame.nlargest(rows, "priority"),
         {"placement": "Placement", "reason": "Reason", "limited_by": "Limit"},
-        {"current_bid": "Current", "target_bid": "Target", "bid": "Next"},
+        {"current_bid": "Current", "target_bid": "Target bid", "bid": "Next"},
         digits,
     )
+    listed = "the most valuable are above" if len(made.changed) else "the most valuable products are above"
     print(
-        f"{len(made.changed):,} of {len(frame):,} bids change; the most valuable are above, and --csv has all."
+        f"{len(made.changed):,} of {len(frame):,} bids change; {f'{listed}, and ' * bool(rows)}--csv has all."
     )
     reasons = frame["reason"].value_counts()
     print("Reasons: " + ", ".join(f"{reason} {count:,}" for reason, count in reasons.items()))
+    print("`shopbid explain ITEM` gives a stored plan's reasons in words.")
     totals = forecast_totals(made)
     print_table(
-        ["Forecast for a day", "Now", "At the next bids", "At the targets"],
+        [
+            "A day of these bids" if whole.steering else "Forecast for a day",
+            "Now",
+            "At the next bids",
+            "At the target bids",
+        ],
         (
             [label, *(money(total[name], digits) for total in totals.values())]
             for name, label in (("cost", "Spend"), ("profit", "Profit"))
@@ -65,8 +72,8 @@ def _print_steering(whole: AccountPlan, rows: int, digits: int) -> None:
     print_campaigns(steering_summary(whole), digits)
     if not (plan := whole.steering):
         return
-    if len(moved := tier_rows(whole)[plan.products["moves"]].nlargest(rows, "gain")):
-        _print_products(moved, {"current_campaign": "From", "campaign": "To"}, {"gain": "Gain a day"}, digits)
+    moved = tier_rows(whole)[plan.products["moves"]].nlargest(rows, "gain")
+    _print_products(moved, {"current_campaign": "From", "campaign": "To"}, {"gain": "Gain a day"}, digits)
     names = plan.campaigns.set_index("key")["campaign"]
     for key, notice, micros in plan.notices.itertuples(index=False):
         print(f"Notice to {'give' if micros else 'remove'} in {names[key]!r}: {notice}.")
@@ -74,6 +81,8 @@ def _print_steering(whole: AccountPlan, rows: int, digits: int) -> None:
 
 def _print_products(rows: pd.DataFrame, texts: dict[str, str], amounts: dict[str, str], digits: int) -> None:
     """`texts` and `amounts` give headers by column. A text column that is blank throughout is left out."""
+    if rows.empty:
+        return
     named = {"item_id": "Item", "title": "Title"} | texts
     shown = {name: header for name, header in named.items() if (rows[name] != "").any()}
     records: list[Any] = rows.assign(title=rows["title"].map(_shortened)).to_dict("records")

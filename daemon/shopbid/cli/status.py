@@ -77,11 +77,11 @@ def _print_results(situation: Situation) -> None:
     if read := situation.last_read:
         _print_days(read.account)
     if planned := situation.last_planned:
-        plan, currency = planned.plan, planned.account.currency
+        plan, account = planned.plan, planned.account
         no_gain = "The gain is estimated once shopbid has changed something and a report shows the result."
-        print(gain_sentence(plan.gain, currency) if plan.gain else no_gain)
+        print(gain_sentence(plan.gain, account) if plan.gain else no_gain)
         if plan.lift:
-            print(lift_sentence(plan.lift, currency))
+            print(lift_sentence(plan.lift, account))
 
 
 def _print_days(account: AccountSummary) -> None:
@@ -101,7 +101,12 @@ def _print_days(account: AccountSummary) -> None:
             "Profit",
         ],
         (
-            [label, f"{day.clicks:,.0f}", f"{day.conversions:,.1f}", money(day.cost), money(day.profit)]
+            [
+                label,
+                f"{day.clicks:,.0f}",
+                f"{day.conversions:,.1f}",
+            ]
+            + [money(amount, account.currency_digits) for amount in (day.cost, day.profit)]
             for label, day in days.items()
             if day
         ),
@@ -114,7 +119,7 @@ def _print_days(account: AccountSummary) -> None:
 
 def _print_runs(recent: list[Run]) -> None:
     print_table(
-        ["Run", "Day", "Kind", "Status", "Planned", "Changed", "Not changed"],
+        ["Run", "Day", "Kind", "Status", "Planned", "Changed", "Rejected or pending"],
         (
             [run.id, run.day, run.kind, run.status]
             + [f"{count:,}" for count in (run.push.planned, run.push.applied, _not_changed(run.push))]
@@ -131,6 +136,9 @@ def _not_changed(push: PushSummary) -> int:
 def _flat(run: Run) -> dict[str, Any]:
     facts = asdict(run)
     account, plan, push = (facts.pop(part) for part in ("account", "plan", "push"))
+    for internal in ("currency_digits", "lag_curve", "delays_conversions"):
+        for side in filter(None, (account, account["steered"])):
+            del side[internal]
     more = {
         "plan_digest": plan.pop("digest"),
         "notes": plan["notes"] + push["notes"],
@@ -143,13 +151,17 @@ def _print_details(run: Run) -> None:
     print(f"Run {run.id}: {run_summary(run)}")
     for found in run.plan.past_breaks:
         print(f"Left out of the estimates: {found}")
-    print_campaigns(run.plan.steering)
+    digits = run.account.currency_digits
+    print_campaigns(run.plan.steering, digits)
     if run.account.other_edits:
         print(f"Left alone, because people edited them: {counted(run.account.other_edits)}.")
     if run.account.edits:
-        print(f"\n{run.account.edit_count:,} bids that people edited are left alone:")
+        print(f"\nLeft alone, because people edited them: {counted({'bid': run.account.edit_count})}.")
         print_table(
             ["Item", "Placement", "Bid", "Until"],
-            ([edit.item_id, edit.placement, money(edit.bid), edit.expires] for edit in run.account.edits),
+            (
+                [edit.item_id, edit.placement, money(edit.bid, digits), edit.expires]
+                for edit in run.account.edits
+            ),
             text_columns=2,
         )

@@ -38,7 +38,7 @@ def unknowable(situation: Situation) -> frozenset[Name]:
     # A run that failed may lack the whole automated side.
     if situation.paused or not (planned := situation.last_planned) or planned.status == Status.FAILED:
         unknown |= OF_PLANS
-    elif planned.status == Status.INTERRUPTED or any(hold.whole_plan for hold in planned.plan.holds):
+    elif planned.status == Status.INTERRUPTED or planned.plan.held:
         unknown |= OF_PLANS - {Name.PLAN_HELD, Name.TRACKING_OUTAGE}
     if not situation.last_read or situation.last_read.status == Status.FAILED:
         unknown |= OF_RESULTS

@@ -22,12 +22,12 @@ def result_conditions(situation: Situation) -> Iterator[Condition]:
     if run := situation.last_read:
         steers = bool(planned and any(each.steered for each in planned.plan.steering.campaigns))
         for subject, side, ads in _sides(run):
-            # Where shopbid only gives advice, it has no part in the spend.
+            # Old reports hold nothing up where shopbid only gives advice.
             if steers or not subject:
                 yield from _stale(run, side, subject, situation.max_report_age_days or 0)
-                yield from _spend(side, subject, ads)
+            yield from _spend(run.account, side, subject, ads)
             if not tracking_in_doubt(situation, steered=side is run.account.steered):
-                yield from _loss(side, subject, ads)
+                yield from _loss(run.account, side, subject, ads)
     if planned and not (situation.paused or tracking_in_doubt(situation, steered=True)):
         yield from _losing_campaigns(planned)
 
@@ -60,10 +60,6 @@ def _same(one: AccountSummary, other: AccountSummary) -> bool:
     return (one.last_day, one.usual_day) == (other.last_day, other.usual_day)
 
 
-def _amount(value: float | None, currency: str | None) -> str:
-    return f"{value or 0:,.2f} {currency or ''}".strip()
-
-
 def _stale(run: Run, side: AccountSummary, subject: str, allowed_days: int) -> Iterator[Condition]:
     if side.newest_report and (age := (run.day - side.newest_report).days) >= max(_STALE_DAYS, allowed_days):
         yield Condition(
@@ -76,22 +72,32 @@ def _stale(run: Run, side: AccountSummary, subject: str, allowed_days: int) -> I
         )
 
 
-def _spend(side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
-    last, usual = side.last_day, side.usual_day
-    if not (last and usual and usual.cost > 0):
+def _spend(account: AccountSummary, side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
+    if not (last := side.last_day):
+        return
+    usual, whose, factor = side.usual_day, "a usual day", _SPIKE_FACTOR
+    if not (usual and usual.cost > 0):
+        # A side that has only just begun to spend adds all of that to what the other costs.
+        other = account if subject else account.steered
+        usual, whose, factor = (
+            other and other.usual_day,
+            "a usual day of the whole account",
+            _SPIKE_FACTOR - 1,
+        )
+    if not (usual and usual.cost > 0):
         return
     cause = (
-        f"On {side.newest_report} {ads} cost {_amount(last.cost, side.currency)}, "
-        f"and a usual day costs {_amount(usual.cost, side.currency)}."
+        f"On {side.newest_report} {ads} cost {account.amount(last.cost)}, "
+        f"and {whose} costs {account.amount(usual.cost)}."
     )
-    most, least = _SPIKE_FACTOR * usual.cost, _COLLAPSE_FACTOR * usual.cost
+    most, least = factor * usual.cost, _COLLAPSE_FACTOR * usual.cost
     if last.cost > most and last.clicks >= _SPEND_CLICKS:
         remedy = (
             "Look for a sale, a new campaign, a lowered target or a raised budget. If the largest moves in "
             "`shopbid report` are the cause, run `shopbid rollback` and set `limits.daily_budget`."
         )
         yield Condition(Name.SPEND_SPIKE, "Spend has jumped", cause, remedy, subject, urgent=True, bound=most)
-    if last.cost < least and usual.clicks >= _SPEND_CLICKS:
+    if usual is side.usual_day and last.cost < least and usual.clicks >= _SPEND_CLICKS:
         remedy = (
             "Check billing, the campaigns' status, and disapprovals in Merchant Center. "
             "If bids fell, `shopbid check` shows the margins behind them."
@@ -101,13 +107,13 @@ def _spend(side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
         )
 
 
-def _loss(side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
+def _loss(account: AccountSummary, side: AccountSummary, subject: str, ads: str) -> Iterator[Condition]:
     if (usual := side.usual_day) and usual.clicks >= _LOSS_CLICKS and _loses_beyond_chance(usual):
         yield Condition(
             Name.SUSTAINED_LOSS,
             "The ads are losing money",
-            f"Over two weeks {ads} lost {_amount(-usual.profit, side.currency)} a day on a spend of "
-            f"{_amount(usual.cost, side.currency)}, with an allowance for late conversions.",
+            f"Over two weeks {ads} lost {account.amount(-usual.profit)} a day on a spend of "
+            f"{account.amount(usual.cost)}, with an allowance for late conversions.",
             "Compare the margins and orders in `shopbid check` with your books, and find the loss-makers in "
             "`shopbid report`. Look for pinned bids, a `min_bid`, a boost or a target below break-even. "
             "Before shopbid is live, the loss is that of your own settings.",
@@ -135,8 +141,8 @@ def _losing_campaigns(run: Run) -> Iterator[Condition]:
         yield Condition(
             Name.CAMPAIGN_LOSING,
             "A campaign is losing money",
-            f"Over four weeks {campaign.name!r} lost {_amount(-(campaign.profit or 0), run.account.currency)} "
-            f"a day on a spend of {_amount(campaign.cost, run.account.currency)}.",
+            f"Over four weeks {campaign.name!r} lost {run.account.amount(-(campaign.profit or 0))} "
+            f"a day on a spend of {run.account.amount(campaign.cost or 0)}.",
             "Soon after you go live this is the old target's loss, and each step reduces it. If it lasts, "
             "check the margins; `shopbid explain --campaign` says what holds the target back.",
             subject=campaign.name,

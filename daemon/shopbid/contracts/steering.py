@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, ReadOnlyArrays
 from shopbid.contracts.record import History, Products
+from shopbid.contracts.tier_advice import TierAdvice as TierAdvice
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,19 +96,6 @@ class Targets(NamedTuple):
     gain: Floats
     gain_low: Floats
     gain_high: Floats
-
-
-@dataclass(frozen=True)
-class TierAdvice:
-    """What tiers would add to the best target in each campaign as it is."""
-
-    conversions: float = 0
-    """In 30 days."""
-    count: int = 1
-    """The fewest tiers that bring most of the gain that those are enough for; 1 for none."""
-    gain: float = 0
-    gain_low: float = 0
-    gain_high: float = 0
 
 
 class Steering(Protocol):

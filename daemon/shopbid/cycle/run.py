@@ -70,7 +70,7 @@ def _steps(
         claim_store(store, account, today, dated=run.dated)
         approved = commit_approvals(store, today, approved)
         look = look_at_account(store, config, platform, today, approved, commit=True)
-        yield (run := replace(run, account=account_summary(config, look)))
+        yield (run := replace(run, account=account_summary(store, config, look)))
     if config.mode == "paused" or store.database.state().paused_because:
         yield _ended(replace(run, status=Status.PAUSED), look.failure if look.steers else None)
         return

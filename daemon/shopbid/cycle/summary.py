@@ -1,6 +1,6 @@
 """The figures that a run keeps for `status` and the metrics."""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from datetime import date, timedelta
 from hashlib import sha256
 
@@ -10,13 +10,13 @@ import pandas as pd
 from shopbid.config.models import Policy
 from shopbid.contracts.adapter import GivesNotes
 from shopbid.contracts.arrays import ratio
-from shopbid.contracts.money import MICROS
+from shopbid.contracts.money import MICROS, currency_digits
 from shopbid.contracts.reasons import Reason
-from shopbid.contracts.record import History
 from shopbid.cycle.account_plan import AccountPlan
 from shopbid.cycle.holdout import holdout_notes
 from shopbid.cycle.look import Look
-from shopbid.cycle.whole_account import USUAL_DAYS, whole_account
+from shopbid.cycle.whole_account import SideDays, newest_day, side_days, usual_day, whole_account
+from shopbid.planning.goals.sides import WEEK_DAYS
 from shopbid.planning.products import matching
 from shopbid.planning.steering.campaign_terms import placed_items
 from shopbid.runs import (
@@ -27,16 +27,15 @@ from shopbid.runs import (
     PlanSummary,
     Run,
     SteeringSummary,
-    TierAdvice,
     Totals,
 )
+from shopbid.store.store import Store
 
-_WEEK_DAYS = 7
 _LISTED_EDITS = 20
 _RECENT_BREAK = timedelta(days=3)
 
 
-def account_summary(policy: Policy, look: Look) -> AccountSummary:
+def account_summary(store: Store, policy: Policy, look: Look) -> AccountSummary:
     reconciled, inputs = look.reconciled, look.inputs
     table, account = inputs.products.table, reconciled.platform.account
     edited, set_on = (
@@ -52,11 +51,21 @@ def account_summary(policy: Policy, look: Look) -> AccountSummary:
         )
         for row in edited[np.argsort(set_on[edited], kind="stable")[:_LISTED_EDITS]]
     )
+    side = look.steered
+    bids = side_days(store.reports, inputs.history, None) if look.has_bid_side else None
+    steered = side_days(store.steered.reports, side.inputs.items.history, side.inputs) if side else None
     summary = AccountSummary(
-        account.currency, account.api_end, edit_count=len(edited), edits=edits, whole=whole_account(look)
+        account.currency,
+        account.api_end,
+        edit_count=len(edited),
+        edits=edits,
+        whole=None if look.failure else whole_account([days for days in (bids, steered) if days]),
+        currency_digits=currency_digits(account.currency),
+        lag_curve=tuple(map(float, account.lag_curve)) if account.lag_curve else None,
+        delays_conversions=account.delays_conversions,
     )
-    if not (side := look.steered):
-        return _with_reports(summary, inputs.history)
+    if not side:
+        return _with_reports(summary, bids)
     others = {
         lever.name: int((state.edited(policy.limits.edit_days) & state.live.listed).sum())
         for lever, state in side.reconciled.levers.items()
@@ -64,25 +73,19 @@ def account_summary(policy: Policy, look: Look) -> AccountSummary:
     summary = replace(
         summary,
         other_edits={name: count for name, count in others.items() if count},
-        steered=_with_reports(AccountSummary(account.currency), side.inputs.items.history),
+        steered=_with_reports(AccountSummary(account.currency), steered),
     )
-    return _with_reports(summary, (inputs if look.has_bid_side else side.inputs.items).history)
+    return _with_reports(summary, bids if look.has_bid_side else steered)
 
 
-def _with_reports(summary: AccountSummary, history: History) -> AccountSummary:
-    if not len(covered := np.flatnonzero(history.covered)):
+def _with_reports(summary: AccountSummary, days: SideDays | None) -> AccountSummary:
+    if not days:
         return summary
-    rows, earlier = history.rows, covered[-1 - USUAL_DAYS : -1]
-    clicks, cost, conversions, gross = map(
-        history.per_day, (rows.clicks, rows.cost, rows.conversions, rows.gross_profit)
-    )
-    reported = np.column_stack([clicks, cost, conversions, gross - cost])
-    matured = np.column_stack([clicks, cost, conversions / history.maturity, gross / history.maturity - cost])
     return replace(
         summary,
-        newest_report=history.date_of(covered[-1]),
-        last_day=Totals(*reported[covered[-1]].tolist()),
-        usual_day=Totals(*matured[earlier].mean(axis=0).tolist()) if len(earlier) else None,
+        newest_report=days.reported.index[-1].date(),
+        last_day=newest_day(days.reported),
+        usual_day=usual_day(days.expected),
     )
 
 
@@ -116,7 +119,7 @@ def steering_summary(plan: AccountPlan) -> SteeringSummary:
         campaigns=tuple(
             CampaignSummary(*row) for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
         ),
-        tier_advice=TierAdvice(**asdict(steering.tier_advice)) if steering else None,
+        tier_advice=steering.tier_advice if steering else None,
         moves=int(steering.products["moves"].sum()) if steering else 0,
         tiers_obstacle=plan.tiers_obstacle,
         advice_holds=() if plan.look.steers else plan.steered_holds,
@@ -143,8 +146,8 @@ def plan_notes(policy: Policy, whole: AccountPlan, lift: Lift | None = None) -> 
     ]
     notes += [bound.note for bound in plan.vetted.level_bounds if bound.note]
     history = sides[0 if whole.look.has_bid_side else -1].history
-    week = history.maturity[history.covered][-_WEEK_DAYS:]
-    if len(week) == _WEEK_DAYS and np.ptp(week) == 0 and week[0] < 1:
+    week = history.maturity[history.covered][-WEEK_DAYS:]
+    if len(week) == WEEK_DAYS and np.ptp(week) == 0 and week[0] < 1:
         notes.append(
             f"each day is read only once, when about {week[0]:.0%} of its conversions show; "
             "let each download reach back 30 days"

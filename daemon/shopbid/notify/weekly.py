@@ -47,21 +47,23 @@ def _usual_day(run: Run) -> Totals | None:
 def _results(read: Run | None, recent: Sequence[Run], today: date) -> Iterator[str]:
     if not (read and (day := _usual_day(read))):
         return
-    currency = f" {read.account.currency}" if read.account.currency else ""
+    amount = read.account.amount
     text = (
-        f"On an average day of the last two weeks, the ads cost {day.cost:,.2f}{currency}, brought "
-        f"{day.conversions:,.1f} conversions and left a profit of {day.profit:,.2f}{currency}, "
+        f"On an average day of the last two weeks, the ads cost {amount(day.cost)}, brought "
+        f"{day.conversions:,.1f} conversions and left a profit of {amount(day.profit)}, "
         "with an allowance for late conversions."
     )
     if before := next(filter(None, (_usual_day(run) for run in recent if run.day == today - WEEK)), None):
-        text += f" A week ago the cost stood at {before.cost:,.2f} and the profit at {before.profit:,.2f}."
+        text += (
+            f" A week ago the cost stood at {amount(before.cost)} and the profit at {amount(before.profit)}."
+        )
     yield text
 
 
 def _plan(planned: Run | None) -> Iterator[str]:
     if planned:
         if gain := planned.plan.gain:
-            yield gain_sentence(gain, planned.account.currency)
+            yield gain_sentence(gain, planned.account)
         goals = [goal.message for goal in planned.plan.outlook.goals if goal.state != GoalState.SLACK]
         yield from map(sentence, goals[:_LISTED_GOALS])
 

@@ -11,6 +11,7 @@ from shopbid.reporting.explanation import Explanation, Sections, as_text
 from shopbid.reporting.finding import campaign_names, find_campaigns, find_item
 from shopbid.reporting.move_reasons import move_reasons
 from shopbid.reporting.target_explanation import TargetExplanation
+from shopbid.reporting.target_moves import last_target_moves
 from shopbid.reporting.tier_explanation import TierExplanation
 
 _NO_BID = {"placement": "", "push": "unchanged", "plan": {}, "history": [], "explanation": {}}
@@ -29,9 +30,11 @@ class Answer:
 
 
 def explain_campaign(inquiry: Inquiry, name: str) -> Answer:
-    answer = Answer()
-    for key, newest_name in find_campaigns(inquiry.store, inquiry.run, name).items():
-        answer.add(TargetExplanation(inquiry.target(key, newest_name), inquiry.notices(key)))
+    store, run, answer = inquiry.store, inquiry.run, Answer()
+    found = find_campaigns(store, run, name)
+    moves = last_target_moves(store, run, store.runs.recent(), set(found))
+    for key, newest_name in found.items():
+        answer.add(TargetExplanation(inquiry.target(key, newest_name), inquiry.notices(key), moves.get(key)))
     return answer
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from shopbid.contracts.arrays import ratio
 from shopbid.contracts.money import to_micros
 from shopbid.levers import BID
+from shopbid.planning.goals.sides import WEEK_DAYS
 from shopbid.reporting.breakdowns import LISTED_PRODUCTS
 from shopbid.reporting.lever_record import is_pruned, push_outcomes
 from shopbid.reporting.move_reasons import move_reasons
@@ -15,7 +16,6 @@ from shopbid.runs import PUSHED, Run
 from shopbid.store.store import Store
 
 MEASURES = ["profit", "cost", "conversions"]
-_WEEK_DAYS = 7
 _MOVE_COLUMNS = ["product", "current_bid", "bid", "cost_now", "forecast_cost"]
 _PLAN_COLUMNS = [
     *("product", "mip"),
@@ -58,7 +58,7 @@ def largest_moves(store: Store, newest: Run, runs: list[Run]) -> pd.DataFrame:
         for run in runs
         if run.plan.forecast
         and run.push.of(BID.name).applied
-        and (newest.day - run.day).days < _WEEK_DAYS
+        and (newest.day - run.day).days < WEEK_DAYS
         and not is_pruned(store, run)
     }
     changes = pd.concat({run.id: _largest_changes(store, run) for run in week.values()}, names=["run"])

@@ -16,7 +16,7 @@ _MOST_SPEND_IN_ONE_CATEGORY = 0.8
 def by_campaign(results: Results, names: Mapping[str, str]) -> pd.DataFrame:
     rows = results.within_period(pd.concat(side.campaign_days for side in results.sides))
     sums = rows.groupby("key").sum()
-    sums = sums[sums.any(axis="columns")]
+    sums = sums[sums.round(2).any(axis="columns")]
     unnamed = "All products" if len(sums) == 1 else "No campaign named"
     sums.index = pd.Index([names.get(key) or key or unnamed for key in sums.index])
     return _with_whole_amounts(_largest(sums, _LISTED_CAMPAIGNS))

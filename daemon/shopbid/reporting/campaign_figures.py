@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from shopbid.planning.goals.sides import WEEK_DAYS
 from shopbid.reporting.breakdowns import LISTED_PRODUCTS
 from shopbid.reporting.finding import key_finder
 from shopbid.runs import Run
 from shopbid.store.store import Store
 
 _TOTALS = ["cost", "conversion_value"]
-_WEEK_DAYS, _FEWEST_DAYS = 7, 4
+_FEWEST_DAYS = 4
 
 
 def ranked(campaigns: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +29,7 @@ def courses(store: Store, run: Run, totals: pd.DataFrame) -> dict[str, pd.DataFr
     targets = (
         known.groupby(["date", known["key"].map(key_finder(store, run))])["target_roas"].last().unstack()
     )
-    weeks = totals[_TOTALS].unstack(fill_value=0).asfreq("D").rolling(_WEEK_DAYS, _FEWEST_DAYS).sum()
+    weeks = totals[_TOTALS].unstack(fill_value=0).asfreq("D").rolling(WEEK_DAYS, _FEWEST_DAYS).sum()
     realised = weeks["conversion_value"] / weeks["cost"].where(weeks["cost"] > 0)
     days = pd.date_range(weeks.index[0], max(weeks.index[-1].date(), run.day))
     targets = targets.reindex(index=targets.index.union(days), columns=spenders).ffill()

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from shopbid.outlook import WhatIf
+from shopbid.planning.goals.sides import WEEK_DAYS
 
 _COLOURS = {"profit": "#0f766e", "cost": "#b45309", "conversions": "#1d4ed8"}
 _INK, _MUTED, _RULE, _BAD = "#1c2430", "#5b6675", "#e3e7ec", "#b42318"
 _SIZE_INCHES = (3.7, 2.15)
 _FONT_POINTS = 8.5
-_WEEK_DAYS = 7
 
 
 def trend_chart(values: pd.Series, first_push: date | None) -> str:
@@ -27,7 +27,7 @@ def trend_chart(values: pd.Series, first_push: date | None) -> str:
     # Days without a report stay gaps.
     values = values.asfreq("D")
     axes.vlines(values.index, 0, values, color=colour, alpha=0.22, linewidth=min(170 / len(values), 12))
-    axes.plot(values.rolling(_WEEK_DAYS).mean(), color=colour, linewidth=1.8)
+    axes.plot(values.rolling(WEEK_DAYS, WEEK_DAYS // 2 + 1).mean(), color=colour, linewidth=1.8)
     if first_push and values.index[0].date() < first_push <= values.index[-1].date():
         position = dates.date2num(first_push) - 0.5
         axes.axvline(position, color=_INK, linewidth=0.8, linestyle=(0, (3, 2)))

@@ -13,6 +13,7 @@ from shopbid.reporting import bid_figures, breakdowns, campaign_figures, charts
 from shopbid.reporting.bid_figures import MEASURES
 from shopbid.reporting.finding import campaign_names
 from shopbid.reporting.results import CHARTED_DAYS, Results, Side, read_results
+from shopbid.reporting.target_moves import last_target_moves
 from shopbid.runs import Run, RunKind
 from shopbid.store.situation import read_situation
 from shopbid.store.store import Store
@@ -65,7 +66,7 @@ def report_contents(store: Store, config: Config, period_days: int) -> Contents:
     if results.bids:
         contents |= _bids(store, results.bids, runs, plan_run) | _holdout(runs)
     if plan_run and len(campaigns := store.steering.read_campaigns(plan_run.id)):
-        contents |= _campaigns(store, campaigns, results.steered, plan_run)
+        contents |= _campaigns(store, campaigns, results.steered, plan_run, runs)
         contents |= _tiers(store, campaigns, results.steered, plan_run, config)
     return contents
 
@@ -91,7 +92,9 @@ def _outlook(outlook: Outlook) -> Contents:
     return {"outlook": outlook, "what_if_chart": outlook.what_if and charts.what_if_chart(outlook.what_if)}
 
 
-def _campaigns(store: Store, campaigns: pd.DataFrame, steered: Side | None, run: Run) -> Contents:
+def _campaigns(
+    store: Store, campaigns: pd.DataFrame, steered: Side | None, run: Run, runs: list[Run]
+) -> Contents:
     ranked, pictures = campaign_figures.ranked(campaigns), []
     if steered:
         courses = campaign_figures.courses(store, run, steered.campaign_days)
@@ -105,6 +108,7 @@ def _campaigns(store: Store, campaigns: pd.DataFrame, steered: Side | None, run:
         ]
     return {
         "campaigns": ranked[:_LISTED_CAMPAIGNS].to_dict("records"),
+        "target_moves": last_target_moves(store, run, runs, set(ranked["key"][:_LISTED_CAMPAIGNS])),
         "unlisted_campaigns": len(ranked[_LISTED_CAMPAIGNS:]),
         "target_charts": pictures,
     }

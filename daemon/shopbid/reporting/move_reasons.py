@@ -5,7 +5,7 @@ which it pays to bid, the shift for learning, the goals, and the limits on the w
 that changed most in its direction since the plan that set the bid before.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -20,8 +20,9 @@ from shopbid.levers import BID
 from shopbid.reporting.lever_record import histories, is_pruned
 from shopbid.reporting.wording import (
     OVERRULING_REASONS,
-    capitalised,
+    as_sentences,
     counted,
+    from_to,
     limit_words,
     reason_words,
 )
@@ -36,6 +37,7 @@ _CHAIN = ("reward_per_click", "best_bid", "strategy_bid", "target_bid", "bid")
 _LONGEST_LOOK_BACK = timedelta(days=60)
 # A second cause is named if it is at least this share of the first.
 _SECOND_CAUSE = 0.5
+_NOTABLE_SHIFT = 0.1
 _WIDTH_OF_90_PERCENT = 3.29
 _LIMITS_ON_THE_WAY = ("max_step", "bids_in_force", "approval", "max_changes", "max_spend_rise")
 
@@ -53,8 +55,15 @@ def move_reasons(store: Store, run: Run, plans: Mapping[int, Row]) -> dict[int, 
             sentences = _Move(plan, since, then, clicks, conversions, digits).causes()
         else:
             sentences = _standing(plan, digits)
-        reasons[number] = " ".join(f"{capitalised(sentence)}." for sentence in sentences)
+        reasons[number] = as_sentences(sentences)
     return reasons
+
+
+def strongest_causes(causes: Iterable[tuple[float, Callable[[], str]]]) -> list[str]:
+    """The words for the one or two that pushed most."""
+    ranked = sorted(causes, key=lambda cause: -cause[0])
+    strong = [describe() for push, describe in ranked[:2] if push >= _SECOND_CAUSE * ranked[0][0]]
+    return list(dict.fromkeys(filter(None, strong)))
 
 
 def _is_whole(plan: Row) -> bool:
@@ -107,9 +116,23 @@ def _standing(plan: Row, digits: int) -> list[str]:
     if pulling := [name for name, pull in _pulls_on_target(plan).items() if sign * pull > 0]:
         limits = " and ".join(map(limit_words, pulling))
         sentences.append(f"because of {limits}, it heads for {money(plan['target_bid'], digits)}")
+    elif shift := _shift_for_learning(plan, digits):
+        sentences.append(shift)
     elif sign * (plan["best_bid"] - plan["current_bid"]) <= 0:
         sentences.append(reason_words(plan["reason"]))
     return sentences
+
+
+def _shift_for_learning(plan: Row, digits: int) -> str:
+    """Why the strategy asks for much more or less than the best bid, if it does."""
+    asked, best = plan["strategy_bid"], plan["best_bid"]
+    if abs(asked - best) <= _NOTABLE_SHIFT * best + 10**-digits:
+        return ""
+    if plan["reason"] == "probe":
+        return f"to learn how clicks respond, it heads for {money(asked, digits)}"
+    if plan["reason"] == "best-bid" and asked > best:
+        return f"while the shop has had few sales, it heads for {money(asked, digits)}, so as to learn sooner"
+    return reason_words(plan["reason"])
 
 
 def _limits(plan: Row) -> list[str]:
@@ -140,9 +163,7 @@ class _Move:
         levels = [self._push(name) for name in _CHAIN]
         pushes = [after - before for before, after in zip([0, *levels], levels, strict=False)]
         words = (self._worth, self._curve, self._learning, self._goals, self._way)
-        ranked = sorted(zip(pushes, words, strict=True), key=lambda cause: -cause[0])
-        strong = [describe() for push, describe in ranked[:2] if push >= _SECOND_CAUSE * ranked[0][0]]
-        return list(dict.fromkeys(filter(None, strong))) or _standing(self.now, self.digits)
+        return strongest_causes(zip(pushes, words, strict=True)) or _standing(self.now, self.digits)
 
     @cached_property
     def _up(self) -> bool:
@@ -163,10 +184,7 @@ class _Move:
     def _from_to(
         self, name: str, spell: Callable[[float, int], str] = money, digits: int | None = None
     ) -> str:
-        """With one more digit where both would look alike."""
-        digits = self.digits if digits is None else digits
-        digits += spell(self.then[name], digits) == spell(self.now[name], digits)
-        return f"from {spell(self.then[name], digits)} to {spell(self.now[name], digits)}"
+        return from_to(self.then[name], self.now[name], spell, self.digits if digits is None else digits)
 
     def _worth(self) -> str:
         effect = f"{'raised' if self._up else 'lowered'} a click's worth {self._from_to('reward_per_click')}"
@@ -226,7 +244,7 @@ class _Move:
             return f"to learn how clicks respond, it{nearer} heads for {trial}"
         if self.then["reason"] in ("probe", "seeking-traffic"):
             return f"the trial bid of {self._day} is over, and profit is highest at {best}"
-        return ""
+        return _shift_for_learning(self.now, self.digits)
 
     def _goals(self) -> str:
         now, then = _pulls_on_target(self.now), _pulls_on_target(self.then)

@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from shopbid.config.models import Config, Economics
-from shopbid.contracts.arrays import ratio
+from shopbid.contracts.arrays import Floats, ratio
+from shopbid.cycle.allowances import USUAL_DAYS, late_sales, share_of_value
 from shopbid.planning.earnings import are_valueless, by_prices, profit_shares
 from shopbid.reporting.finding import key_finder
-from shopbid.runs import Run
+from shopbid.runs import AccountSummary, Run
 from shopbid.store.earnings import stored_earnings
 from shopbid.store.parquet import Columns
 from shopbid.store.sides import SideStore
@@ -22,6 +23,9 @@ from shopbid.store.store import Store
 
 CHARTED_DAYS = 120
 SUMS = ["clicks", "cost", "conversions", "reported_conversions", "conversion_value", "revenue", "profit"]
+_SALES = ["conversions", "conversion_value", "revenue", "gross_profit"]
+# A weight this small counts only where nothing has sold.
+_CLICK_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +85,26 @@ def read_results(
     if not (steered and store.plans.read_catalog().empty):
         sides["bids"] = store
     reported = sorted({day for side in sides.values() for day in side.reports.days() if day < today})
-    days, key_of = reported[-max(CHARTED_DAYS, 2 * period_days) :], key_finder(store, plan_run)
-    lag_curve, period = config.account.conversion_lag, days[-period_days:]
-    read = {
-        name: read_side(side, today, config.economics, lag_curve, days=days, period=period, key_of=key_of)
-        for name, side in sides.items()
-    }
-    productless = _no_rows()
-    if side := read.get("steered"):
-        productless = _productless(store, side.campaign_days, today, lag_curve, key_of)
-        read["steered"] = replace(side, campaign_days=side.campaign_days.add(productless, fill_value=0))
-    index = pd.DatetimeIndex(days)
+    # The oldest day's allowances rest on the two weeks before it.
+    days = reported[-max(CHARTED_DAYS, 2 * period_days) - USUAL_DAYS :]
+    index, key_of = pd.DatetimeIndex(days), key_finder(store, plan_run)
+    account = last.account if (last := store.runs.last_read()) else AccountSummary()
+    read, productless = {}, _no_rows()
+    for name, kept in sides.items():
+        side = read_side(kept, today, config.economics, days=days, period=days[-period_days:], key_of=key_of)
+        clicks = side.daily["clicks"]
+        maturity = kept.reports.maturity(
+            list(pd.DatetimeIndex(clicks.index).date),
+            today,
+            lag_curve=account.lag_curve,
+            delayed=account.delays_conversions,
+        )
+        read[name] = _with_late_sales(side, maturity, index[-period_days:])
+        if name == "steered":
+            productless = _productless(store, side.campaign_days, key_of)
+            productless = _plus_late(productless, _late(productless, clicks, maturity), "cost")
+            both = read[name].campaign_days.add(productless, fill_value=0)
+            read[name] = replace(read[name], campaign_days=both)
     daily = pd.concat(side.daily for side in read.values()).groupby("date").sum().reindex(index, fill_value=0)
     return Results(read.get("bids"), read.get("steered"), productless, daily, index[-period_days:])
 
@@ -100,12 +113,12 @@ def read_side(
     store: SideStore,
     today: date,
     economics: Economics,
-    lag_curve: Sequence[float] | None = None,
     *,
     days: Sequence[date] | None = None,
     period: Sequence[date] = (),
     key_of: Callable[[str], str] = str,
 ) -> Side:
+    """As reported so far."""
     catalog, keys = store.plans.read_catalog().set_index("product"), store.product_ledger.registry().keys
     days = [day for day in store.reports.days() if (day < today if days is None else day in days)]
     # The last place serves products that a running cycle has numbered since the catalogue was read.
@@ -114,12 +127,11 @@ def read_side(
     price = listed["price"].to_numpy()
     share = profit_shares(price, listed["sale_profit"].to_numpy())
     reports = stored_earnings(store, days, price, share, economics)
-    arrived_shares = store.reports.maturity(days, today, lag_curve=lag_curve)
     by_product, by_campaign, index = np.zeros((len(SUMS), count)), [], []
-    for day, earned, arrived_share in zip(days, reports, arrived_shares, strict=True):
+    for day, earned in zip(days, reports, strict=True):
         rows, campaigns = store.reports.read_by_campaign(day)
         product = np.minimum(rows["product"], count - 1)
-        figures = _matured(rows | _shared_out(earned, rows), arrived_share)
+        figures = _figures(rows | _shared_out(earned, rows))
         by_campaign.append([np.bincount(rows["campaign"], values, len(campaigns)) for values in figures])
         index += [(pd.Timestamp(day), key_of(campaign)) for campaign in campaigns]
         if day in period:
@@ -135,9 +147,7 @@ def read_side(
         campaign_days = pd.DataFrame(np.hstack(by_campaign).T, labels, SUMS).groupby(["date", "key"]).sum()
     reported = campaign_days[["clicks", "reported_conversions", "conversion_value"]].to_numpy().T
     if economics.conversion_value is None and reported[1].any() and are_valueless(*reported):
-        return read_side(
-            store, today, by_prices(economics), lag_curve, days=days, period=period, key_of=key_of
-        )
+        return read_side(store, today, by_prices(economics), days=days, period=period, key_of=key_of)
     active = np.flatnonzero(by_product[:, :-1].any(axis=0))
     return Side(keys, catalog, campaign_days, pd.DataFrame(by_product[:, active].T, active, SUMS))
 
@@ -153,37 +163,64 @@ def _shared_out(earned: Columns, rows: Columns) -> Columns:
     return {name: earned[name][place] * part for name in names}
 
 
-def _matured(rows: Columns, arrived_share: float) -> list[np.ndarray]:
-    late = {
-        name: rows[name].astype(float) / arrived_share
-        for name in ("conversions", "conversion_value", "revenue", "gross_profit")
-    }
-    others = {"reported_conversions": rows["conversions"], "profit": late["gross_profit"] - rows["cost"]}
-    return [np.asarray((rows | late | others)[name], float) for name in SUMS]
+def _figures(rows: Columns) -> list[np.ndarray]:
+    others = {"reported_conversions": rows["conversions"], "profit": rows["gross_profit"] - rows["cost"]}
+    return [np.asarray((rows | others)[name], float) for name in SUMS]
 
 
-def _productless(
-    store: Store,
-    of_products: pd.DataFrame,
-    today: date,
-    lag_curve: Sequence[float] | None,
-    key_of: Callable[[str], str],
-) -> pd.DataFrame:
+def _sales(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(gross_profit=rows["profit"] + rows["cost"])[_SALES]
+
+
+def _late(campaign_days: pd.DataFrame, clicks: pd.Series, maturity: Floats) -> pd.DataFrame:
+    """The `_SALES` that are still to be reported, by day."""
+    daily = _sales(campaign_days).groupby("date").sum().reindex(clicks.index, fill_value=0)
+    return late_sales(daily, clicks, maturity)
+
+
+def _with_late_sales(side: Side, maturity: Floats, period: pd.DatetimeIndex) -> Side:
+    """The products share the period's in proportion to their own sales."""
+    late, products = _late(side.campaign_days, side.daily["clicks"], maturity), side.products
+    weights = _sales(products).clip(lower=0).add(_CLICK_WEIGHT * products["clicks"], axis="index")
+    parts = (weights / weights.sum()).fillna(0) * late[late.index.isin(period)].sum()
+    return replace(
+        side, campaign_days=_plus_late(side.campaign_days, late, "clicks"), products=_plus(products, parts)
+    )
+
+
+def _plus_late(campaign_days: pd.DataFrame, late: pd.DataFrame, traffic: str) -> pd.DataFrame:
+    """The campaigns share each day's by their traffic on that day, and what such traffic usually sells."""
+    size = campaign_days[traffic] + _CLICK_WEIGHT
+    rates = _sales(campaign_days).groupby("key").transform("sum").clip(lower=0)
+    rates = rates.div(size.groupby("key").transform("sum"), axis="index") + _CLICK_WEIGHT
+    weights = rates.mul(size, axis="index")
+    return _plus(
+        campaign_days,
+        (weights / weights.groupby("date").transform("sum")).mul(late, level="date", axis="index"),
+    )
+
+
+def _plus(rows: pd.DataFrame, sales: pd.DataFrame) -> pd.DataFrame:
+    return rows + sales.rename(columns={"gross_profit": "profit"}).reindex(
+        rows.index, columns=SUMS, fill_value=0
+    )
+
+
+def _productless(store: Store, of_products: pd.DataFrame, key_of: Callable[[str], str]) -> pd.DataFrame:
     """What the campaigns' own totals have beyond their products'. Its sales get the products' mean margin."""
-    dates, names = of_products.index.unique("date"), ["cost", "conversion_value"]
+    products, names = _sales(of_products).groupby("date").sum(), ["cost", "conversion_value"]
     rows = store.campaigns.days()
-    rows = rows[rows["date"].isin(dates)]
+    rows = rows[rows["date"].isin(products.index)]
     if rows.empty:
         return _no_rows()
     whole = rows.groupby(["date", rows["key"].map(key_of)])[names].sum()
-    arrived = store.steered.reports.maturity(list(dates.date), today, lag_curve=lag_curve)
-    whole["conversion_value"] /= arrived[dates.get_indexer(whole.index.get_level_values("date"))]
     other = (whole - of_products[names].reindex(whole.index, fill_value=0)).clip(lower=0)
-    sums = of_products.sum()
-    scale = other["conversion_value"] * ratio(1, sums["conversion_value"], 0)
-    return other.assign(
-        revenue=scale * sums["revenue"], profit=scale * (sums["profit"] + sums["cost"]) - other["cost"]
-    ).reindex(columns=SUMS, fill_value=0.0)
+    day = products.index.get_indexer(other.index.get_level_values("date"))
+    revenue, gross = (
+        other["conversion_value"] * share_of_value(products[name], products["conversion_value"])[day]
+        for name in ("revenue", "gross_profit")
+    )
+    return other.assign(revenue=revenue, profit=gross - other["cost"]).reindex(columns=SUMS, fill_value=0.0)
 
 
 def _no_rows() -> pd.DataFrame:

@@ -72,7 +72,12 @@ def target_reason(campaign: Mapping[str, Any]) -> str:
     """Of a row of the plan."""
     reason = campaign["reason"]
     if reason == Reason.NOT_STEERED and not campaign["current_target_roas"] > 0:
-        return "it has no known target ROAS, so this is only advice on the ROAS at which it would earn most"
+        return (
+            "it has no known target ROAS, so these figures are only advice, for if Google were to bid by one"
+        )
+    stays = campaign["target_roas"] == campaign["current_target_roas"]
+    if reason == "best-target" and stays and not campaign["limited_by"]:
+        return "it is already so near its aim that a step would not pay"
     return TARGET_REASONS.get(reason, reason)
 
 

@@ -11,14 +11,17 @@ from shopbid.reporting.evidence import Evidence
 from shopbid.reporting.explanation import Explanation, Sections
 from shopbid.reporting.lever_record import PastValue
 from shopbid.reporting.steering_wording import roas
+from shopbid.reporting.target_moves import TargetMove
 
 
 class TargetExplanation(Explanation):
     lever, noun, value_name = TARGET, "target", "target_roas"
 
-    def __init__(self, evidence: Evidence, notices: Mapping[Notice, list[PastValue]]) -> None:
+    def __init__(
+        self, evidence: Evidence, notices: Mapping[Notice, list[PastValue]], move: TargetMove | None
+    ) -> None:
         super().__init__(evidence)
-        self._notices = notices
+        self._notices, self._move = notices, move
 
     def facts(self) -> dict[str, Any]:
         facts = super().facts()
@@ -54,6 +57,10 @@ class TargetExplanation(Explanation):
         yield f"Why: {steering_wording.target_reason(plan)}."
         if plan["limited_by"]:
             yield f"It was bound by {steering_wording.limit_words(plan['limited_by'])}."
+        if (move := self._move) and self._evidence.push != "unchanged":
+            yield move.why
+        elif move:
+            yield f"On {move.day} it went from {roas(move.before)} to {roas(move.after)}. {move.why}"
 
     def _results(self) -> Iterator[str]:
         plan = self._plan
@@ -94,7 +101,7 @@ class TargetExplanation(Explanation):
         if (gain := self._figure("gain")) is None:
             return
         if round(gain, self._digits) <= 0:
-            yield "It is so near that already that no gain is expected."
+            yield "It is already so near the best that no gain is expected."
         else:
             yield (
                 f"It would earn about {self._money(gain)} a day more there, with a 90% range of "

@@ -1,5 +1,7 @@
 """Plain words for the short names that plans and the ledger hold."""
 
+from collections.abc import Callable, Iterable
+
 from shopbid.contracts.reasons import Reason
 from shopbid.outlook import Point, WhatIf
 from shopbid.runs import HoldKind
@@ -90,6 +92,9 @@ FIGURES = {
     "arm_bonus": "Its bonus for being little tried: {money}.",
 }
 
+# Of today's spend. Points of the what-if curve that are nearer than this would look like one row given twice.
+_SAME_POINT_SHARE = 0.005
+
 SETTERS = {
     Setter.FOUND: "found in the account",
     Setter.SHOPBID: "shopbid",
@@ -113,12 +118,20 @@ def figure_words(name: str, value: float, money: str) -> str:
 
 def what_if_rows(what_if: WhatIf) -> list[tuple[str, Point]]:
     """Each point with its label, in order of spend."""
-    today = what_if.today
-    rows = [("Today", today), ("Most profit", what_if.peak)]
-    for point in (each for each in what_if.curve if each != what_if.peak):
+    today, peak = what_if.today, what_if.peak
+
+    def adds_to_today(point: Point) -> bool:
+        return max(abs(point.cost - today.cost), point.profit - today.profit) > _SAME_POINT_SHARE * today.cost
+
+    rows = (
+        [("Today", today), ("Most profit", peak)]
+        if adds_to_today(peak)
+        else [("Today, at most profit", today)]
+    )
+    for point in (each for each in what_if.curve if each != peak and adds_to_today(each)):
         change = round(point.cost / today.cost - 1, 2) if today.cost else 0
         side = "more" if change > 0 else "less"
-        rows.append((f"{abs(change):.0%} {side} spend" if change else "The same spend", point))
+        rows.append((f"{abs(change):.0%} {side} spend" if change else "The same spend, better used", point))
     return sorted(rows, key=lambda row: row[1].cost)
 
 
@@ -129,6 +142,16 @@ def signed(amount: float, *beside: float, digits: int = 2) -> str:
 
 def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
+
+
+def as_sentences(clauses: Iterable[str]) -> str:
+    return " ".join(f"{capitalised(clause)}." for clause in clauses if clause)
+
+
+def from_to(before: float, after: float, spell: Callable[[float, int], str], digits: int) -> str:
+    """With one more digit where both would look alike."""
+    digits += spell(before, digits) == spell(after, digits)
+    return f"from {spell(before, digits)} to {spell(after, digits)}"
 
 
 def counted(count: float, noun: str) -> str:

@@ -68,4 +68,4 @@ def _worth_retrying(run: Run) -> bool:
     if run.account.steered and any(campaign.steered for campaign in run.plan.steering.campaigns):
         sides.append(run.account.steered)
     late = any((side.newest_report or date.min) < run.day - _DAY for side in sides)
-    return not run.succeeded or late or any(hold.whole_plan for hold in run.plan.holds)
+    return not run.succeeded or late or run.plan.held

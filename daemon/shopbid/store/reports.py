@@ -99,12 +99,15 @@ class ReportStore(DayFiles):
         rows = self._database.query(f"SELECT day, campaign FROM {self._limited} WHERE day >= ?", str(since))
         return [(date.fromisoformat(day), campaign) for day, campaign in rows]
 
-    def last_clicks(self) -> dict[date, float]:
-        """Each day's total in its last pull."""
+    def last_totals(self) -> dict[date, list[float]]:
+        """Each day's in its last pull, in the order of `METRIC_COLUMNS`."""
         rows = self._database.query(
-            f"SELECT day, clicks, max(pulled_on) FROM {self._totals} GROUP BY day ORDER BY day"
+            f"SELECT day, max(pulled_on), {', '.join(METRIC_COLUMNS)} FROM {self._totals} GROUP BY day ORDER BY day"
         )
-        return {date.fromisoformat(day): clicks for day, clicks, _ in rows}
+        return {date.fromisoformat(day): sums for day, _, *sums in rows}
+
+    def last_clicks(self) -> dict[date, float]:
+        return {day: sums[_CLICKS] for day, sums in self.last_totals().items()}
 
     def maturity(
         self,

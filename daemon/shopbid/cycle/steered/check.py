@@ -12,12 +12,13 @@ from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import CUSTOM_LABEL_COLUMNS
 from shopbid.contracts.reasons import Reason
 from shopbid.contracts.record import Products
+from shopbid.contracts.tier_advice import TierAdvice
 from shopbid.contracts.tiers import Tiers, label_code
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.plan import SteeringPlan
 from shopbid.planning.steering.tiers import tier_rows
 from shopbid.run_wording import campaign_sentence, tier_sentence
-from shopbid.runs import SteeringSummary, TierAdvice
+from shopbid.runs import SteeringSummary
 
 _NAMED = 5
 # What is given as `blocked`, with the remedy.
@@ -29,12 +30,14 @@ _REMEDIES = {
 }
 
 
-def campaign_findings(summary: SteeringSummary, inputs: SteeringInputs | None) -> Iterator[Finding]:
+def campaign_findings(
+    summary: SteeringSummary, inputs: SteeringInputs | None, digits: int
+) -> Iterator[Finding]:
     blocked = (
         {} if inputs is None else dict(zip(inputs.campaigns["key"], inputs.campaigns["blocked"], strict=True))
     )
     for campaign in summary.active_campaigns:
-        text, why = campaign_sentence(campaign), blocked.pop(campaign.key, None)
+        text, why = campaign_sentence(campaign, digits), blocked.pop(campaign.key, None)
         if why in _REMEDIES:
             text += f"\nIt is not steered: {_REMEDIES[why]}."
         elif why is not None:
@@ -83,9 +86,11 @@ def tier_state(
             )
 
 
-def tier_proposal(advice: TierAdvice, campaigns: pd.DataFrame, products: Products) -> Iterator[Finding]:
+def tier_proposal(
+    advice: TierAdvice, campaigns: pd.DataFrame, products: Products, digits: int
+) -> Iterator[Finding]:
     """`campaigns` are those whose items would be shared out."""
-    yield Finding("ok", tier_sentence(advice))
+    yield Finding("ok", tier_sentence(advice, digits))
     if advice.count < 2 or not advice.gain > 0:
         return
     first = campaigns.loc[campaigns["cost"].idxmax()]
@@ -105,7 +110,8 @@ def tier_proposal(advice: TierAdvice, campaigns: pd.DataFrame, products: Product
             if first["mode"] == BiddingMode.TARGET_ROAS
             else [f"In Google Ads, make sure that {name!r} bids by a target ROAS of its own."]
         ),
-        f"In Google Ads, copy {name!r} with its target and budget, and name the copies {others}.",
+        f"In Google Ads, copy {name!r} with its target and budget, "
+        f"and name the {'copies' if advice.count > 2 else 'copy'} {others}.",
         f"In each copy, subdivide the listing groups by {label}. Include only the value that is the copy's own "
         "name, and exclude everything else.",
         f"In {name!r}, subdivide by {label} too. Exclude {others}, and include everything else.",
