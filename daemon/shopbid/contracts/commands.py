@@ -84,7 +84,7 @@ def confirmed(question: str, yes: bool) -> bool:
 
 
 def money(amount: float | None, digits: int = 2) -> str:
-    return "-" if amount is None or amount != amount else f"{amount:,.{digits}f}"
+    return "-" if amount is None or amount != amount else f"{amount:z,.{digits}f}"
 
 
 @contextmanager

@@ -63,8 +63,7 @@ def _environment(digits: int) -> Environment:
     )
     environment.filters |= {
         "money": partial(money, digits=digits),
-        # Adding zero keeps a small loss from showing as -0.
-        "whole": lambda amount: money(round(amount, 0) + 0.0, 0),
+        "whole": partial(money, digits=0),
         "signed": partial(wording.signed, digits=digits),
         "day": lambda day: f"{day.day} {day:%B %Y}",
         "short_day": lambda day: f"{day.day} {day:%B}",

@@ -12,9 +12,10 @@ import pandas as pd
 
 from shopbid.config.models import Config, Economics
 from shopbid.contracts.arrays import Floats, ratio
-from shopbid.cycle.allowances import USUAL_DAYS, late_sales, share_of_value
+from shopbid.cycle.allowances import USUAL_DAYS, share_of_value
 from shopbid.planning.earnings import are_valueless, by_prices, profit_shares
 from shopbid.reporting.finding import key_finder
+from shopbid.reporting.late_shares import late_by_day, sales_of, shared_by_campaigns, shared_by_products
 from shopbid.runs import AccountSummary, Run
 from shopbid.store.earnings import stored_earnings
 from shopbid.store.parquet import Columns
@@ -23,9 +24,6 @@ from shopbid.store.store import Store
 
 CHARTED_DAYS = 120
 SUMS = ["clicks", "cost", "conversions", "reported_conversions", "conversion_value", "revenue", "profit"]
-_SALES = ["conversions", "conversion_value", "revenue", "gross_profit"]
-# A weight this small counts only where nothing has sold.
-_CLICK_WEIGHT = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +100,7 @@ def read_results(
         read[name] = _with_late_sales(side, maturity, index[-period_days:])
         if name == "steered":
             productless = _productless(store, side.campaign_days, key_of)
-            productless = _plus_late(productless, _late(productless, clicks, maturity), "cost")
+            productless = shared_by_campaigns(productless, late_by_day(productless, clicks, maturity), "cost")
             both = read[name].campaign_days.add(productless, fill_value=0)
             read[name] = replace(read[name], campaign_days=both)
     daily = pd.concat(side.daily for side in read.values()).groupby("date").sum().reindex(index, fill_value=0)
@@ -168,47 +166,18 @@ def _figures(rows: Columns) -> list[np.ndarray]:
     return [np.asarray((rows | others)[name], float) for name in SUMS]
 
 
-def _sales(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(gross_profit=rows["profit"] + rows["cost"])[_SALES]
-
-
-def _late(campaign_days: pd.DataFrame, clicks: pd.Series, maturity: Floats) -> pd.DataFrame:
-    """The `_SALES` that are still to be reported, by day."""
-    daily = _sales(campaign_days).groupby("date").sum().reindex(clicks.index, fill_value=0)
-    return late_sales(daily, clicks, maturity)
-
-
 def _with_late_sales(side: Side, maturity: Floats, period: pd.DatetimeIndex) -> Side:
-    """The products share the period's in proportion to their own sales."""
-    late, products = _late(side.campaign_days, side.daily["clicks"], maturity), side.products
-    weights = _sales(products).clip(lower=0).add(_CLICK_WEIGHT * products["clicks"], axis="index")
-    parts = (weights / weights.sum()).fillna(0) * late[late.index.isin(period)].sum()
+    late = late_by_day(side.campaign_days, side.daily["clicks"], maturity)
     return replace(
-        side, campaign_days=_plus_late(side.campaign_days, late, "clicks"), products=_plus(products, parts)
-    )
-
-
-def _plus_late(campaign_days: pd.DataFrame, late: pd.DataFrame, traffic: str) -> pd.DataFrame:
-    """The campaigns share each day's by their traffic on that day, and what such traffic usually sells."""
-    size = campaign_days[traffic] + _CLICK_WEIGHT
-    rates = _sales(campaign_days).groupby("key").transform("sum").clip(lower=0)
-    rates = rates.div(size.groupby("key").transform("sum"), axis="index") + _CLICK_WEIGHT
-    weights = rates.mul(size, axis="index")
-    return _plus(
-        campaign_days,
-        (weights / weights.groupby("date").transform("sum")).mul(late, level="date", axis="index"),
-    )
-
-
-def _plus(rows: pd.DataFrame, sales: pd.DataFrame) -> pd.DataFrame:
-    return rows + sales.rename(columns={"gross_profit": "profit"}).reindex(
-        rows.index, columns=SUMS, fill_value=0
+        side,
+        campaign_days=shared_by_campaigns(side.campaign_days, late, "clicks"),
+        products=shared_by_products(side.products, late[late.index.isin(period)].sum()),
     )
 
 
 def _productless(store: Store, of_products: pd.DataFrame, key_of: Callable[[str], str]) -> pd.DataFrame:
     """What the campaigns' own totals have beyond their products'. Its sales get the products' mean margin."""
-    products, names = _sales(of_products).groupby("date").sum(), ["cost", "conversion_value"]
+    products, names = sales_of(of_products).groupby("date").sum(), ["cost", "conversion_value"]
     rows = store.campaigns.days()
     rows = rows[rows["date"].isin(products.index)]
     if rows.empty:

@@ -73,7 +73,7 @@ def target_reason(campaign: Mapping[str, Any]) -> str:
     reason = campaign["reason"]
     if reason == Reason.NOT_STEERED and not campaign["current_target_roas"] > 0:
         return (
-            "it has no known target ROAS, so these figures are only advice, for if Google were to bid by one"
+            "it has no known target ROAS, so these figures only show what to set if Google were to bid by one"
         )
     stays = campaign["target_roas"] == campaign["current_target_roas"]
     if reason == "best-target" and stays and not campaign["limited_by"]:
