@@ -99,6 +99,13 @@ def _best_bids(seed):
     return bidding(replace(shop, old_bids=shop.on_unit(shop.best_bids(shop.opening))), seed)
 
 
+def short_of_budget(seed, mornings=BID_MORNINGS, **options):
+    """Each campaign has half of what the old bids would spend, or 70%."""
+    shop = named_market("realistic", **options).shop(seed)
+    daily = shop.budgets.spend(shop.truth(shop.opening), shop.old_bids) * (0.5, 0.7)[seed % 2]
+    return bidding(replace(shop, budgets=replace(shop.budgets, daily=daily)), seed, mornings)
+
+
 def _by_rule(seed):
     shop = named_market(MANUAL_KINDS[seed % len(MANUAL_KINDS)]).shop(seed)
     return bidding(shop, seed, strategy=ValueRule(0.7))
@@ -120,6 +127,7 @@ SIMULATED = {
     "Mock shops with bids": (_mock, 16),
     "The other generators": (_other, 12),
     "Old bids already best": (_best_bids, 12),
+    "Campaigns short of budget": (short_of_budget, 10),
     "A strategy without curves": (_by_rule, 8),
     "Three tiers": (partial(_automated, TIERED_KINDS, 3), 18),
     "One campaign": (partial(_automated, LONE_KINDS, 1), 9),

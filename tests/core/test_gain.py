@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks._gain_shops import bidding, steering
+from benchmarks._gain_shops import bidding, short_of_budget, steering
 from benchmarks.gain import estimated
 from shopbid.planning.gain import bids
 from shopbid_simulation.markets.named import automated_market, named_market
@@ -23,10 +23,10 @@ def raised(stage):
 def test_a_raise_gains_what_its_added_clicks_sold_less_what_it_cost(raised):
     assert raised.run(0).plan.gain is None
     gain = raised.run(5).plan.gain
-    # Without a forecast, clicks follow the bid and so does their price. Each product earns 12.50 and costs 4 a day.
-    clicks = 1.1 ** -np.exp(-bids._RAISE_CURSE)
+    # Without a forecast, clicks and their price have the usual slopes. Each product earns 12.50 and costs 4 a day.
+    clicks, cpc = 1.1 ** (-0.7 * np.exp(-bids._RAISE_CURSE)), 1.1**-0.8
     assert (gain.since, gain.days) == (day(0), 5)
-    assert gain.estimate == pytest.approx(3 * (12.5 * (1 - clicks) - 4 * (1 - clicks / 1.1)), rel=1e-4)
+    assert gain.estimate == pytest.approx(3 * (12.5 * (1 - clicks) - 4 * (1 - clicks * cpc)), rel=1e-4)
     assert gain.low < gain.estimate < gain.high
 
 
@@ -108,6 +108,13 @@ def test_a_sample_of_the_products_gives_the_gain_of_all(monkeypatch):
     assert whole.low < morning.true_gains.mean() < whole.high
     monkeypatch.setattr(bids, "_SAMPLE_PRODUCTS", 500)
     assert estimated(morning).estimate == pytest.approx(whole.estimate, abs=(whole.high - whole.low) / 4)
+
+
+def test_the_own_bids_could_not_have_spent_more_than_the_budget():
+    (morning,) = short_of_budget(0, (14,), products=500)
+    gain, (plan, own) = estimated(morning), morning.known
+    unlimited = estimated(morning._replace(known=(replace(plan, ran_out=None), own)))
+    assert unlimited.estimate < gain.low < morning.true_gains.mean() < gain.high
 
 
 @pytest.mark.parametrize(("kind", "campaigns"), [("pmax-low-target", 1), ("pmax", 3)])

@@ -45,6 +45,8 @@ class Plan:
     """Per binding goal of the account: what one more unit of it would earn."""
     goals: tuple[Goal, ...]
     boost_cost: float | None
+    ran_out: Bools | None
+    """As in `PlanInputs`."""
 
     @property
     def record(self) -> Record:

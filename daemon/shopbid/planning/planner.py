@@ -70,4 +70,5 @@ def finish_plan(draft: Draft, met: Met) -> Plan:
         multipliers=met.multipliers,
         goals=met.goals,
         boost_cost=draft.boost_cost,
+        ran_out=inputs.ran_out,
     )

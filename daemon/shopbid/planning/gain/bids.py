@@ -12,6 +12,7 @@ from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
 from shopbid.contracts.draws import stable_uniform
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.strategy import Outcome
+from shopbid.planning.gain.budgets import Budgets
 from shopbid.planning.gain.estimate import (
     NEVER,
     Replaced,
@@ -67,12 +68,21 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
     def by_product(values: Floats) -> Floats:
         return np.bincount(cells.column, values, len(products)) * weight
 
-    def gains(click_slope: float = 0, cpc_slope: float = 0, rate_slope: float = 0) -> Floats:
+    def added(click_slope: float = 0, cpc_slope: float = 0, rate_slope: float = 0) -> tuple[Floats, Floats]:
+        """By the own bids, to the cost and to the gross profit."""
         clicks = more.clicks + fitted * np.expm1(click_slope + curse)
         cost = clicks + (more.cost - more.clicks) * np.exp(cpc_slope)
         gross = clicks + (more.conversions - more.clicks) + rate_slope * rise
-        return by_product(cells.cost * np.expm1(cost) - cells.gross_profit * np.expm1(gross))
+        return by_product(cells.cost * np.expm1(cost)), by_product(cells.gross_profit * np.expm1(gross))
 
+    def gains(click_slope: float = 0, cpc_slope: float = 0, rate_slope: float = 0) -> Floats:
+        """Of each product, and then of each campaign's budget."""
+        cost, gross = added(click_slope, cpc_slope, rate_slope)
+        return np.append(cost - gross, budgets.unearned(cost, gross) if budgets else ())
+
+    budgets = None
+    if plan.ran_out is not None:
+        budgets = Budgets(plan, plan.ran_out, products, history.day_index(counted[0]))
     gain = gains()
     slope_sd = _SHOP_SLOPE_SD * np.sqrt(1 + _LEARNING_DAYS / len(counted))
     lower, higher = gains(-slope_sd), gains(slope_sd)
@@ -87,7 +97,7 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
         of_curves * (1 if plan.forecast.of_strategy else _UNFITTED_DOUBT**2)
         + max(by_product(luck * extra**2) @ weight for luck in cells.luck)
         + (_FORECAST_SD * by_product(cells.filled_in * extra).sum()) ** 2
-        + (1 - 1 / weight) @ gain**2
+        + (1 - 1 / weight) @ gain[: len(products)] ** 2
     )
     return SideGain(counted, float(gain.sum()), float(variance))
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.record import History
 from shopbid.planning.goals.sides import WEEK_DAYS
 from shopbid.planning.limits.draft import Draft
 from shopbid.planning.limits.raises import scaled_back, spend, unraised
@@ -37,16 +38,20 @@ def campaign_budgets(draft: Draft, campaign: Ints) -> tuple[Floats, Floats]:
     factor = 1 + trust * (ratio(cost, due, 1) - 1)
     if draft.inputs.ran_out is None:
         return np.full(len(size), np.inf), factor
+    budget, ran_out = shown_budgets(draft.record.history, draft.inputs.ran_out, campaign)
+    often = ran_out[-WEEK_DAYS:].mean(axis=0) ** 2
+    return budget, np.maximum(factor * (1 + _UNMET_DEMAND * often), often)
 
-    history = draft.record.history
-    days = np.arange(history.days)[history.days - len(draft.inputs.ran_out) :]
-    ran_out = np.array([np.bincount(campaign, day, len(size)) > size / 2 for day in draft.inputs.ran_out])
+
+def shown_budgets(history: History, products_ran_out: Bools, campaign: Ints) -> tuple[Floats, Bools]:
+    """Each campaign's budget, infinite unless it runs out; and the last days by campaigns on which it did."""
+    days, size = np.arange(history.days)[history.days - len(products_ran_out) :], np.bincount(campaign)
+    ran_out = np.array([np.bincount(campaign, day, len(size)) > size / 2 for day in products_ran_out])
     span = history.rows_from(days[0])
     cell = (history.rows.day[span] - days[0]) * len(size) + campaign[history.rows.product[span]]
     spent = np.bincount(cell, history.rows.cost[span], ran_out.size).reshape(ran_out.shape)
     spent = pd.DataFrame(spent).where(history.covered[days, None] & np.logical_or.accumulate(ran_out))
     # What it spent shows the budget, even a shared one; and no week has spent more than that.
     budget = np.fmax(spent.where(ran_out).mean(), spent.rolling(WEEK_DAYS).mean().max()).to_numpy()
-    often = ran_out[-WEEK_DAYS:].mean(axis=0) ** 2
     known = (ran_out.sum(axis=0) >= _FEWEST_DAYS) & (budget > 0)
-    return np.where(known, budget, np.inf), np.maximum(factor * (1 + _UNMET_DEMAND * often), often)
+    return np.where(known, budget, np.inf), ran_out
