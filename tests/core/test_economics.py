@@ -12,7 +12,7 @@ from shopbid.planning.products import build_products
 from shopbid.store.earnings import stored_earnings
 from shopbid.store.store import read_store
 from tests.core.scripted import DAY, day, steady_reports
-from tests.core.steered import Automated
+from tests.core.steered import Automated, ScriptedSteering
 
 OUTDOOR = pd.DataFrame(
     {
@@ -171,6 +171,26 @@ def test_a_rule_for_an_automated_campaign_needs_no_campaign_in_the_feed(stage):
     stage.configure(adapter={"name": "steered"}, overrides=[rule], mode="dry-run")
     assert not [note for note in stage.run().plan.notes if "matches no product" in note]
     assert_allclose(stored_profit(stage, -1, steered=True), [12.5, 12.5, 7.5])
+
+
+def test_a_mistyped_rule_for_one_automated_campaign_holds_its_target_alone(stage, monkeypatch):
+    monkeypatch.setattr("shopbid.cycle.account_plan.build_steerer", lambda: ScriptedSteering)
+    stage.automated = automated = Automated(wanted_tiers={})
+    automated.items = automated.items[["item_id", "price"]]
+
+    def run(offset, order_cost, **options):
+        rule = {"match": {"campaign": "south"}, "order_cost": order_cost}
+        stage.configure(adapter={"name": "steered", "target_campaigns": ["1", "2"]}, overrides=[rule])
+        before, holds = dict(automated.targets), stage.run(offset, **options).plan.holds
+        return holds, [key for key in before if automated.targets[key] != before[key]]
+
+    assert run(0, 1) == ((), ["1", "2"])
+    (hold,), moved = run(7, 10)
+    assert (hold.kind, moved) == ("profit-jump", ["1"])
+    assert "-78% in South" in hold.message
+    assert run(8, 10) == ((hold,), [])
+    assert run(9, 10, approved=frozenset([hold])) == ((), ["2"])
+    assert run(10, 10)[0] == run(11, 9.5)[0] == ()
 
 
 def carts(margin, share=1.0):

@@ -22,3 +22,11 @@ def each_in_threads[Item, Result](
 
 def in_threads[Item, Result](work: Callable[[Item], Result], items: Collection[Item]) -> list[Result]:
     return list(each_in_threads(work, items))
+
+
+def alongside[Result](work: Callable[[], Result], other: Callable[[], object]) -> Result:
+    """The work's result, once the other is done too. That runs in another thread, so without the database."""
+    with ThreadPoolExecutor(1) as pool:
+        pending, result = pool.submit(other), work()
+        pending.result()
+    return result

@@ -1,6 +1,5 @@
 """All that a cycle writes before its push."""
 
-from collections.abc import Callable
 from datetime import date
 from functools import partial
 
@@ -11,7 +10,7 @@ from shopbid.config.models import Economics
 from shopbid.contracts.adapter import Account, Publishes
 from shopbid.contracts.keys import campaign_hashes
 from shopbid.contracts.signals import optional_signal
-from shopbid.contracts.threads import in_threads
+from shopbid.contracts.threads import alongside
 from shopbid.cycle.connect import Platform
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.cycle.reconcile_levers import LeverState
@@ -90,8 +89,7 @@ def _commit_side(store: Store, side: SideStore, reconciled: Reconciled, economic
             campaign = pa.DictionaryArray.from_arrays(rows["campaign"], pa.array(pull.campaigns, pa.string()))
             side.reports.replace(day, pa.table(rows | {"campaign": campaign}))
 
-    saves: list[Callable[[], None]] = [save_days, partial(side.plans.save_catalog, numbers, products)]
-    in_threads(lambda save: save(), saves)
+    alongside(save_days, partial(side.plans.save_catalog, numbers, products))
     side.reports.add_pull(pull.totals)
     side.reports.add_budget_limited(pull.budget_limited)
     with side.changing_state() as state:
@@ -119,4 +117,5 @@ def commit_plan(
     ledger.save([page])
     with side.changing_state() as state:
         state.accepted_unmatched_share, state.accepted = memory.unmatched_share, memory.accepted
+        state.accepted_campaign_factors = dict(memory.campaign_factors)
         state.breaks, state.faulty_spans = memory.breaks, list(vetted.faulty_spans)

@@ -34,6 +34,7 @@ def side_inputs(
             profit=page.accepted_profit[reconciled.numbers],
             accepted=frozenset((kind, day) for kind, day in state.accepted if day <= today),
             breaks=state.breaks,
+            campaign_factors=state.accepted_campaign_factors,
         ),
         approved=reconciled.approved,
     )

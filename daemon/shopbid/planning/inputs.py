@@ -1,6 +1,7 @@
 """What a plan is made from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 
 from shopbid.contracts.arrays import Bools, Floats, Ints, Texts
@@ -21,6 +22,8 @@ class Memory:
     """The approvals that last, each with its day."""
     breaks: frozenset[tuple[date, date]] = frozenset()
     """The first and last day of each tracking break that was seen. Its lasting must not make it sound."""
+    campaign_factors: Mapping[str, float] = field(default_factory=dict)
+    """By key, as last accepted: what an automated campaign's own rules leave of its items' profit."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ class SideState:
     """Of tracking. What a broken tag counted, such as page views, does not arrive as late as orders do."""
 
     accepted_unmatched_share: float = 0.0
+    accepted_campaign_factors: dict[str, float] = field(default_factory=dict)
     accepted: frozenset[tuple[HoldKind, date]] = frozenset()
     breaks: frozenset[Span] = frozenset()
     """These three are a plan's `Memory`."""

@@ -20,6 +20,7 @@ def next_memory(inputs: PlanInputs, vetted: Vetted) -> Memory:
         profit=np.where(sound, profit, np.nan if memory.profit is None else memory.profit),
         accepted=memory.accepted | {(kind, inputs.today) for kind in vetted.lifted & LASTING_KINDS},
         breaks=_breaks(inputs, vetted),
+        campaign_factors={**memory.campaign_factors, **vetted.campaign_factors},
     )
 
 

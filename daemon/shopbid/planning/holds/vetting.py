@@ -1,6 +1,7 @@
 """Put every doubt together: the record that a strategy may see, and what waits."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -50,6 +51,8 @@ class Vetted:
     """What the reports show to be in force, where the ledger says otherwise or nothing; NaN elsewhere."""
     level_bounds: list[LevelBound]
     carts: CartData | None = None
+    campaign_factors: Mapping[str, float] = field(default_factory=dict)
+    """Those for `Memory` that are sound today."""
 
     @property
     def held(self) -> bool:

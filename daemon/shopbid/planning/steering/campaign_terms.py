@@ -14,8 +14,11 @@ from shopbid.planning.earnings import revenue, todays_shares
 from shopbid.planning.holds.vetting import Vetted
 from shopbid.planning.products import TERMS, with_rules
 from shopbid.planning.steering.inputs import SteeringInputs
+from shopbid.runs import Hold, HoldKind
 
 _HALF_LIFE_DAYS = 30
+# Where the rules leave less of the profit, any change would be a large factor on that little.
+_LEAST_FACTOR = 0.25
 
 
 class Placed(NamedTuple):
@@ -24,6 +27,8 @@ class Placed(NamedTuple):
     products: Products
     of_row: Ints
     """For each of the history's rows."""
+    factor: Floats
+    """Per campaign: what its rules leave of the median item's profit."""
 
 
 def placed_items(inputs: SteeringInputs, policy: Policy) -> Placed | None:
@@ -45,7 +50,10 @@ def placed_items(inputs: SteeringInputs, policy: Policy) -> Placed | None:
     )
     arrays = {name: each[rows] for name, each in vars(items).items() if isinstance(each, np.ndarray)}
     table = pd.concat([items.table, table], ignore_index=True).fillna("")
-    return Placed(with_rules(replace(items, table=table, _levels={}, **arrays), policy), of_row + len(items))
+    placed = with_rules(replace(items, table=table, _levels={}, **arrays), policy)
+    more = placed.regular_sale_profit[len(items) :] - items.regular_sale_profit[item]
+    more = pd.Series(ratio(more, items.regular_goods_profit[item])).groupby(campaign).median()
+    return Placed(placed, of_row + len(items), 1 + more.reindex(range(count)).fillna(0).to_numpy())
 
 
 def _tells_campaigns_apart(rule: Override) -> bool:
@@ -57,7 +65,10 @@ def with_campaign_terms(
     inputs: SteeringInputs, vetted: Vetted, policy: Policy
 ) -> tuple[SteeringInputs, Vetted]:
     """With each row's gross profit by its campaign's rules, and each campaign's `profit_offset`."""
-    if (placed := placed_items(inputs, policy)) is None:
+    placed = placed_items(inputs, policy)
+    factor = placed.factor if placed else np.ones(len(inputs.campaigns))
+    inputs, vetted = _holding_jumps(inputs, vetted, factor, policy.limits.max_shop_profit_jump)
+    if placed is None:
         return inputs, vetted
     history, rows = vetted.record.history, vetted.record.history.rows
     as_placed, as_item = (
@@ -73,6 +84,32 @@ def with_campaign_terms(
         replace(inputs, campaigns=inputs.campaigns.assign(profit_offset=offset)),
         replace(vetted, record=replace(vetted.record, history=history)),
     )
+
+
+def _holding_jumps(
+    inputs: SteeringInputs, vetted: Vetted, factor: Floats, limit: float | None
+) -> tuple[SteeringInputs, Vetted]:
+    """The items' own check cannot see a mistyped rule for one campaign. Such a campaign is `in_doubt`."""
+    keys, known = inputs.setting("key", ""), inputs.items.memory.campaign_factors
+    before = np.array([known.get(key, np.nan) for key in keys])
+    change = (factor - before) / np.maximum(before, _LEAST_FACTOR)
+    jumped = np.abs(change) > (np.inf if limit is None else max(limit - 1e-9, 1e-9))
+    if jumped.any():
+        names = inputs.setting("campaign", "")[jumped]
+        moved = ", ".join(f"{each:+.0%} in {name}" for name, each in zip(names, change[jumped], strict=True))
+        hold = Hold(
+            HoldKind.PROFIT_JUMP,
+            f"profit per sale moved by {moved}, so the target waits; check the overrides that match the campaign "
+            "or its feed label, then run `shopbid approve`",
+            repr([keys[jumped].tolist(), factor[jumped].round(1).tolist()]),
+        )
+        if hold in inputs.items.approved:
+            jumped[:] = False
+        else:
+            vetted = replace(vetted, holds=(*vetted.holds, hold))
+            inputs = replace(inputs, campaigns=inputs.campaigns.assign(in_doubt=jumped))
+    sound = dict(zip(keys[~jumped], factor[~jumped].tolist(), strict=True))
+    return inputs, replace(vetted, campaign_factors=sound)
 
 
 def _earned(history: History, products: Products, product: Ints, economics: Economics) -> Floats:

@@ -33,6 +33,7 @@ def why_targets_stay(inputs: SteeringInputs, vetted: Vetted) -> Texts:
     reason, blocked = np.full(len(inputs.campaigns), "", dtype=object), inputs.setting("blocked", "")
     if vetted.prices.hold and vetted.prices.waiting.mean() > 0.5:
         reason[:] = str(vetted.prices.hold.kind)
+    reason[inputs.setting("in_doubt", False).astype(bool)] = str(HoldKind.PROFIT_JUMP)
     mended = any(
         first == date.min and inputs.items.today - last <= _RECOVERY for first, last in vetted.faulty_spans
     )
