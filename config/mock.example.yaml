@@ -98,7 +98,7 @@ limits:
   # max_target_step: 0.3
   ## The fewest days between two steps of a target.
   # target_days: 7
-  ## The most a target moves on a day between steps, while monthly_budget binds.
+  ## The most a target falls on a day between steps, while monthly_budget binds.
   # max_target_trim: 0.08
   ## No target is set below this multiple of the campaign's break-even ROAS.
   # min_target_factor: 1

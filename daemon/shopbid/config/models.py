@@ -206,7 +206,7 @@ class Limits(BidRange):
     )
     target_days: int = Field(7, ge=1, le=365, description="The fewest days between two steps of a target.")
     max_target_trim: Annotated[Share, Field(gt=0)] | None = Field(
-        0.08, description="The most a target moves on a day between steps, while monthly_budget binds."
+        0.08, description="The most a target falls on a day between steps, while monthly_budget binds."
     )
     min_target_factor: float | None = Field(
         1, gt=0, description="No target is set below this multiple of the campaign's break-even ROAS."

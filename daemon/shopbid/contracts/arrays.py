@@ -58,3 +58,11 @@ def sums_by(codes: Ints, values: Floats | Bools, count: int = 0) -> Floats:
 def blocks(count: int) -> list[slice]:
     """At least one. Work on a block needs no fresh memory, whose first use costs more than most arithmetic."""
     return [slice(start, start + _BLOCK) for start in range(0, max(count, 1), _BLOCK)]
+
+
+def followed(values: Floats, days: float) -> Floats:
+    """Days by anything, as something that takes about this many days to follow would have it."""
+    values = values.copy()
+    for day in range(1, len(values)):
+        values[day] += (values[day - 1] - values[day]) * days / (1 + days)
+    return values

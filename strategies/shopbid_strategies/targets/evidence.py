@@ -8,9 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats
+from shopbid.contracts.arrays import Floats, followed
 from shopbid.contracts.special import exprel
-from shopbid_strategies.targets.levels import followed
 from shopbid_strategies.targets.noise import Noise, Wander
 from shopbid_strategies.targets.series import LEFT_OUT_VARIANCE, Series
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
+from shopbid.contracts.arrays import Bools, Floats, Ints, followed, ratio, sums_by
 from shopbid.contracts.late_orders import value_maturity
 from shopbid.contracts.steering import SteeringRecord
 
@@ -52,14 +52,6 @@ class Levels:
 
     def by_cell(self, row_values: Floats, rows: Ints | slice = slice(None)) -> Floats:
         return sums_by(self.cell[rows], row_values, self.targets.size).reshape(self.targets.shape)
-
-
-def followed(values: Floats, days: float) -> Floats:
-    """Days by anything, as something that takes about this many days to follow would have it."""
-    values = values.copy()
-    for day in range(1, len(values)):
-        values[day] += (values[day - 1] - values[day]) * days / (1 + days)
-    return values
 
 
 def fit_levels(record: SteeringRecord) -> Levels:

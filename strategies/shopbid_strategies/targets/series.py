@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio, sums_by
+from shopbid.contracts.arrays import Bools, Floats, Ints, followed, ratio, sums_by
 from shopbid.contracts.steering import SteeringRecord
-from shopbid_strategies.targets.levels import Levels, followed
+from shopbid_strategies.targets.levels import Levels
 
 _WINDOW_DAYS = 140
 _MOST_CAMPAIGNS = 20

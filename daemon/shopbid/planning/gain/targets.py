@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from shopbid.contracts.arrays import Bools, Floats, Ints, ratio
+from shopbid.contracts.arrays import Bools, Floats, Ints, followed, ratio
 from shopbid.contracts.money import from_micros
 from shopbid.contracts.tiers import Tiers, label_code
 from shopbid.planning.gain.estimate import (
@@ -22,12 +22,13 @@ from shopbid.planning.gain.estimate import (
     paired_doubt,
     window,
 )
+from shopbid.planning.goals.sides import WEEK_DAYS
 from shopbid.planning.steering.inputs import SteeringInputs
 from shopbid.planning.steering.plan import SteeringPlan
 from shopbid.planning.steering.tiers import tier_rows
 
 _SAME_LEVEL = 1e-3
-_USUAL_ELASTICITY, _WEEK_DAYS = 0.5, 7
+_USUAL_ELASTICITY = 0.5
 # A campaign's slope is this much less certain than its best target, within these bounds.
 _SLOPE_DOUBT, _SLOPE_SDS = 1.3, (0.1, 0.6)
 # A day's sales stand for at most this share of their clicks; the platform's predictions fill in the rest.
@@ -193,7 +194,7 @@ class _Homes:
         self._slope_sd = np.clip(np.nan_to_num(slope_sd, nan=1), *_SLOPE_SDS)[cells.campaign]
 
         self._limited = _daily(inputs, "budget_limited")[cells.day, cells.campaign] > 0
-        self._home_week = cells.day // _WEEK_DAYS * len(figures) + cells.home
+        self._home_week = cells.day // WEEK_DAYS * len(figures) + cells.home
         budget = _daily(inputs, "daily_budget", lasting=True)[cells.day, cells.home] * cells.share(cells.home)
         spent = cells.cost * (cells.home == cells.campaign)
         self._most_cost = np.maximum(*(np.bincount(self._home_week, each) for each in (budget, spent)))
@@ -233,10 +234,7 @@ def _daily(inputs: SteeringInputs, name: str, *, lasting: bool = False) -> Float
 
 def _settled(targets: Floats, share: float) -> Floats:
     """The logs of the targets as far as the platform has followed them, which it begins to on the next day."""
-    settled = np.log(np.vstack([targets[:1], targets[:-1]]))
-    for day in range(1, len(settled)):
-        settled[day] += (settled[day - 1] - settled[day]) * (1 - share)
-    return settled
+    return followed(np.log(np.vstack([targets[:1], targets[:-1]])), 1 / share - 1)
 
 
 def _move_cost(plan: SteeringPlan, inputs: SteeringInputs, days: int) -> float:

@@ -54,13 +54,13 @@ def meet_goals_blindly(side: Side, limits: Limits, *, other_is_steered: bool) ->
 
 
 def meet_goals(sides: Sequence[Side], limits: Limits) -> Met:
-    account = Account(sides, limits.min_roas)
+    account = Account(sides)
     stated = list(ceilings(account, limits))
     if not stated and not limits.min_roas:
         return Met()
     pairs = [_reachable(account, each.constraint) for each in stated]
     reachable = [constraint for constraint, _ in pairs]
-    trial = _solved(account, reachable)
+    trial = _solved(account, reachable, limits.min_roas)
     use = trial.use
     if any(groups.any() for _, groups in pairs):
         floored = np.zeros(len(use.setting), dtype=bool)
@@ -118,26 +118,28 @@ def _reachable(account: Account, constraint: Constraint) -> tuple[Constraint, Bo
     return replace(constraint, allowed=allowed), beyond
 
 
-def _solved(account: Account, constraints: Sequence[Constraint]) -> Trial:
+def _solved(account: Account, constraints: Sequence[Constraint], min_roas: float | None) -> Trial:
     """A ROAS floor that cannot be met is lowered to the highest that can (Dinkelbach's method)."""
     capacity = [each for each in constraints if each.name == CAPACITY]
     search = Search(account, [each for each in constraints if each.name != CAPACITY])
-    if not account.min_roas:
-        return search.solve(capacity, {})
-    floor = roas_floor(account.min_roas)
-    if floor.load(account.wanted)[0] <= 1 and floor.load((free := search.solve(capacity, {})).use)[0] <= 1:
+    if not min_roas:
+        return search.solve(capacity, {}, None)
+    floor = roas_floor(min_roas)
+    if (
+        floor.load(account.wanted)[0] <= 1
+        and floor.load((free := search.solve(capacity, {}, None)).use)[0] <= 1
+    ):
         return free
 
-    def highest_roas() -> float:
-        """With every bid where one more click would bring just the floor."""
-        return _roas(search.solve(capacity, {MIN_ROAS: np.array([floor.highest])}).use)
+    def highest_roas(aim: float) -> float:
+        """With every bid where one more click would bring just this."""
+        return _roas(search.solve(capacity, {MIN_ROAS: np.array([floor.highest])}, aim).use)
 
-    if (nearest := highest_roas()) < account.min_roas:
+    if (nearest := highest_roas(min_roas)) < min_roas:
         for _ in range(_ROAS_ROUNDS):
-            account.min_roas = max(nearest, _roas(account.wanted))
-            nearest = highest_roas()
-        account.min_roas = nearest * (1 - _NEARLY_ALL)
-    return search.solve([roas_floor(account.min_roas), *capacity] if account.min_roas else capacity, {})
+            nearest = highest_roas(max(nearest, _roas(account.wanted)))
+        min_roas = nearest * (1 - _NEARLY_ALL)
+    return search.solve([roas_floor(min_roas), *capacity] if min_roas else capacity, {}, min_roas)
 
 
 def _roas(use: Use) -> float:
@@ -163,10 +165,10 @@ def _roas_goal(
     state = GoalState.BINDS if multipliers.get(MIN_ROAS, np.zeros(1)).any() else GoalState.SLACK
     expected, conflicts = _roas(use), []
     if expected < wanted * (1 - 1e-6):
-        state, alone = GoalState.OUT_OF_REACH, Account(account.sides, wanted)
+        state = GoalState.OUT_OF_REACH
         if (
             binding := [each.name for each in others if each.state != GoalState.SLACK and each.expected]
-        ) and (_roas(_solved(alone, ()).use) >= wanted):
+        ) and (_roas(_solved(account, (), wanted).use) >= wanted):
             conflicts = list(dict.fromkeys(binding))
     return told(
         Goal(MIN_ROAS, state, wanted, expected if np.isfinite(expected) else 0, ""), conflicts=conflicts

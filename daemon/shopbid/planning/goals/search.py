@@ -69,8 +69,8 @@ class Trial:
 class Account:
     """The units of all sides, one side after another."""
 
-    def __init__(self, sides: Sequence[Side], min_roas: float | None = None) -> None:
-        self.sides, self.min_roas = sides, min_roas
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self.sides = sides
         self._ends = np.cumsum([len(side.wanted) for side in sides])[:-1]
 
     def joined(self, part: Callable[[Side], np.ndarray]) -> np.ndarray:
@@ -116,19 +116,21 @@ class Search:
         self._account, self._budgets = account, budgets
         self._starts: dict[str, Floats] = {}
 
-    def solve(self, outer: Sequence[Constraint], multipliers: Mapping[str, Floats]) -> Trial:
+    def solve(
+        self, outer: Sequence[Constraint], multipliers: Mapping[str, Floats], min_roas: float | None
+    ) -> Trial:
         """Meet these constraints and the budgets, at the multipliers given for any others."""
         if outer:
             first, *others = outer
             return self._met(
                 first,
-                lambda own: self.solve(others, {**multipliers, first.name: own}),
+                lambda own: self.solve(others, {**multipliers, first.name: own}, min_roas),
                 [*outer, *self._budgets],
             )
         account = self._account
         worth, dearer = account.sale_profit - multipliers.get(CAPACITY, 0), np.ones(1)
-        if account.min_roas and (on_roas := multipliers.get(MIN_ROAS, np.zeros(1))).any():
-            worth, dearer = worth + on_roas * account.sale_value / account.min_roas, dearer + on_roas
+        if min_roas and (on_roas := multipliers.get(MIN_ROAS, np.zeros(1))).any():
+            worth, dearer = worth + on_roas * account.sale_value / min_roas, dearer + on_roas
         free = not any(each.any() for each in multipliers.values())
         trial = Trial(account.wanted if free else account.use(account.lowered(worth, dearer)), multipliers)
         for budget in self._budgets:

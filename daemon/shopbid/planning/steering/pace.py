@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, Ints, ratio
+from shopbid.contracts.arrays import Floats, Ints, followed, ratio
 
 RECENT_DAYS = 28
 _LEVEL_HALF_LIFE_DAYS, _FIT_HALF_LIFE_DAYS = 3, 10
@@ -31,8 +31,8 @@ class Pace:
     def ahead(self, targets: Floats) -> Floats:
         """The cost of the days from today on, by campaigns, on which these targets are set."""
         growth = self.daily_growth * _GROWTH_DAYS * -np.expm1(-np.arange(len(targets)) / _GROWTH_DAYS)
-        followed = _followed(self.arrived, targets, self.settling_days)[:-1]
-        return self.cost * np.exp(growth[:, None] - self.power * followed)
+        reached = _followed(self.arrived, targets, self.settling_days)[:-1]
+        return self.cost * np.exp(growth[:, None] - self.power * reached)
 
 
 def fit_pace(
@@ -49,8 +49,8 @@ def fit_pace(
     def at_todays_targets(point: Floats) -> tuple[Floats, Floats, Floats, float]:
         powers = power * np.exp(_POWER_SPREAD * point[1])
         days = _SETTLING_DAYS * float(np.exp(_SETTLING_SPREAD * point[0]))
-        followed = _followed(first, targets, days)
-        return cost * np.exp(powers * followed[:-1]), powers, followed[-1], days
+        reached = _followed(first, targets, days)
+        return cost * np.exp(powers * reached[:-1]), powers, reached[-1], days
 
     def regression(point: Floats) -> tuple[float, float]:
         costs, powers, *_ = at_todays_targets(point)
@@ -70,10 +70,7 @@ def fit_pace(
 
 def _followed(first: Floats, targets: Floats, days: float) -> Floats:
     """On each of these days and the next."""
-    followed = np.vstack([first, targets])
-    for day in range(1, len(followed)):
-        followed[day] += (followed[day - 1] - followed[day]) * days / (1 + days)
-    return followed
+    return followed(np.vstack([first, targets]), days)
 
 
 def _growth(cost: Floats, age: Ints, weight: Floats) -> tuple[float, float]:
