@@ -1,6 +1,7 @@
 """Live bids and their pushes: through bids.csv alone, or through an Editor export and import."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 from shopbid.contracts.adapter import Finding, PushBatch, PushStatus
 from shopbid.contracts.keys import identities
 from shopbid.contracts.reasons import Reason
+from shopbid.errors import InputError
 from shopbid_adapters.editor.imports import bid_rows, write_import
 from shopbid_adapters.files.bids import BidsFile, overlaid, write_bids
 from shopbid_adapters.files.cache import Parsed
@@ -62,6 +64,16 @@ class BidLever:
         return (
             self._listed_bids().drop(columns="identity") if uploads is None else self._exported_bids(uploads)
         )
+
+    def reading_ahead(self) -> Callable[[], None]:
+        """Work for another thread, which spares `live` the parsing unless the file changes. `live` reports faults."""
+        currency, catalog_ids = self._sources.currency(), self._sources.catalog_ids
+
+        def read() -> None:
+            with suppress(InputError):
+                self._file.read(currency, catalog_ids)
+
+        return read if self._sources.takes_bids and not self._sources.export_file else lambda: None
 
     def publish(self, today: date) -> None:
         if (uploads := self._uploads(today)) and uploads.started:

@@ -38,7 +38,7 @@ class BidsInForce:
             missing = max(count - len(page[columns[0]]), 0)
             return {name: np.pad(page[name], (0, missing)) if missing else page[name] for name in columns}
 
-        self.bids = np.full((days, len(numbers)), np.nan, dtype=np.float32)
+        self.bids = np.empty((days, len(numbers)), dtype=np.float32)
         self.steady = np.ones(self.bids.shape, dtype=bool)
         self.price = np.full(len(rows["day"]), np.nan, dtype=np.float32)
         self.first_price, self.earlier_bids = np.full((2, len(numbers)), np.nan)
@@ -50,6 +50,8 @@ class BidsInForce:
         stops = {
             day: stop for day, stop in zip(starts, [*starts.values(), days + 1][1:], strict=True) if stop > 0
         }
+        # The pages fill in the rest.
+        self.bids[: max(min(starts.values()), 0)] = np.nan
 
         def with_amounts(day: date) -> Columns:
             """Fills in the bids and prices of the page's own days, which no other page touches."""

@@ -11,6 +11,7 @@ from shopbid.config.models import Config
 from shopbid.contracts.arrays import Floats, Ints
 from shopbid.contracts.money import MICROS
 from shopbid.contracts.record import Products
+from shopbid.contracts.threads import alongside
 from shopbid.cycle.connect import Platform
 from shopbid.cycle.fetch import Fetched
 from shopbid.cycle.reconcile_levers import LeverState, reconcile_lever
@@ -53,7 +54,8 @@ def reconcile(
     gained_elsewhere: Callable[[], Mapping[date, float]],
 ) -> Reconciled:
     today, platform = fetched.today, fetched.platform
-    products, registry = build_products(fetched.catalog, config), store.bids.registry()
+    registry = store.bids.registry()
+    products = alongside(lambda: build_products(fetched.catalog, config), lambda: registry.identity.is_unique)
     numbers = registry.numbers_of_list(products.table, products.identity)
     pull = reconcile_reports(
         store, fetched, registry.numbers(fetched.reports.rows), approved, gained_elsewhere

@@ -11,6 +11,7 @@ import pandas as pd
 from shopbid.contracts.arrays import Ints
 from shopbid.contracts.columns import CART_COLUMNS, METRIC_COLUMNS, SHARE_COLUMNS
 from shopbid.contracts.keys import campaign_keys
+from shopbid.contracts.threads import in_threads
 from shopbid.cycle.fetch import Fetched, Request
 from shopbid.planning.history import sum_repeats
 from shopbid.runs import Hold, HoldKind
@@ -72,7 +73,8 @@ def reconcile_reports(
         shrunk, hold = _shrunk_days(stored, pulled, refused_before)
     if hold in approved:
         shrunk, hold = set(), None
-    days, totals = {day: rows_by_day.summed(day) for day in covered if not hold and day not in shrunk}, {}
+    taken = [day for day in covered if not hold and day not in shrunk]
+    days, totals = dict(zip(taken, in_threads(rows_by_day.summed, taken), strict=True)), {}
     for day, rows in days.items():
         # Yesterday's download read again is no new pull: it would teach that no conversion comes late.
         read_on = min(reports.read_on.get(day, covered[-1] + timedelta(days=1)), today, day + LONGEST_LAG)
