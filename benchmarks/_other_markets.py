@@ -69,7 +69,7 @@ OTHER_MARKETS = {
         ("second-price", "300 products in a true second-price auction", partial(_second_price, 0, False)),
         (
             "reserve",
-            "the same with reserve prices, and no history, bids or attributes",
+            "a second-price auction with reserve prices, and no history, bids or attributes",
             partial(_second_price, 0.7, True),
         ),
         ("jumps", "on day 10 a fifth of the conversion rates fall by 70%, and a fifth rise by 150%", _jumps),

@@ -15,7 +15,7 @@ from shopbid_simulation.engine import TrackingFault, simulate
 from shopbid_simulation.markets.named import named_market
 from shopbid_strategies.pooled.strategy import PooledOptions, PooledStrategy
 
-DAYS, RUNS, FIRST_SEED = 60, 16, 3000
+DAYS, RUNS, FIRST_SEED = 60, 8, 3000
 MARKETS = ("standard", "no-history", "seasonal", "high-rate", "second-price", "thesis")
 LARGE, FAULT_DAY, FAULT_RUNS, QUIET_DAYS = 14_003, 14, 3, 180
 LARGE_KINDS = ("standard", "seasonal", "falling-rate")

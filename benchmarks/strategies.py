@@ -10,7 +10,7 @@ from shopbid_adapters.mock.kinds import KINDS
 from shopbid_simulation.bidders import named_bidder
 from shopbid_simulation.comparison import compare, estimate_share
 
-DAYS, RUNS, FIRST_SEED = 90, 12, 4000
+DAYS, RUNS, FIRST_SEED = 60, 6, 4000
 AUCTIONS = ("second-price", "reserve")
 RULES = ("value-rule", "profit-rule")
 RIVALS = (*RULES, "roas-script", "flat", "thesis")

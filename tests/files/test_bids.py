@@ -31,6 +31,7 @@ AWKWARD_IDS = [
 ]
 EXPORT = {"editor_export": "export.csv"}
 PLACE = "Shop > All"
+COPY = "state/adapter/cache/bids.parquet"
 
 
 def export(bids, more=""):
@@ -51,6 +52,10 @@ def export(bids, more=""):
 
 def live(shop, **settings):
     bids = shop.adapter(**settings).live_bids(TODAY)
+    if (copy := shop.folder / COPY).exists():
+        aside = copy.rename(shop.folder / "aside")
+        pd.testing.assert_frame_equal(bids, shop.adapter(**settings).live_bids(TODAY))
+        aside.rename(copy)
     return (bids[bids["placement"] != ""] if settings else bids).set_index("item_id")
 
 
@@ -82,6 +87,17 @@ def test_a_persons_edit_of_bids_csv_is_seen_and_not_overwritten(shop):
     outcome = push(shop, {"a": 500_000, "b": 400_000}, expected={"a": 450_000, "b": 300_000})
     assert outcome == {PushStatus.DEFERRED: [0], PushStatus.APPLIED: [1]}
     assert table(shop, "bids.csv")[1:] == [["a", "2.01"], ["b", "0.40"]]
+
+
+def test_the_copy_of_bids_csv_counts_neither_after_an_edit_nor_when_damaged(shop):
+    push(shop, {"a": 200_000, "b": 300_000})
+    sound = (shop.folder / COPY).read_bytes()
+    for damaged in (b"", sound[:-9], sound.replace((200_000).to_bytes(8, "little"), bytes(8), 1)):
+        shop.write(COPY, damaged)
+        assert live(shop)["bid_micros"].to_dict() == {"a": 200_000, "b": 300_000}
+    shop.write(COPY, sound)
+    shop.write("out/bids.csv", "item_id,bid\na,0.25\nb,0.30\n")
+    assert live(shop)["bid_micros"].to_dict() == {"a": 250_000, "b": 300_000}
 
 
 @pytest.mark.parametrize("row", ["a,0.2\nA,0.3", "a,-1", "a,high", "8.7E+12,0.2"])

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 
 import pandas as pd
 
 from shopbid.contracts.adapter import Account, AdapterContext, Finding, PushBatch, Reports
 from shopbid.contracts.reasons import Reason
-from shopbid.contracts.threads import alongside
 from shopbid_adapters.files.bid_lever import BidLever
 from shopbid_adapters.files.checks import catalog_findings, report_findings
 from shopbid_adapters.files.feeds import stale_notes
@@ -46,7 +45,7 @@ class FileAdapter:
         return self._sources.catalog(today) if self._sources.takes_bids else _no_rows("item_id", "price")
 
     def reports(self, first: date, last: date) -> Reports:
-        return alongside(partial(self._sources.reports, first, last), self._bids.reading_ahead())
+        return self._sources.reports(first, last)
 
     def live_bids(self, today: date) -> pd.DataFrame:
         return self._bids.live(today) if self._sources.takes_bids else _no_rows("item_id", "bid_micros")

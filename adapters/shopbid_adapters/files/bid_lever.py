@@ -1,7 +1,6 @@
 """Live bids and their pushes: through bids.csv alone, or through an Editor export and import."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import pandas as pd
 from shopbid.contracts.adapter import Finding, PushBatch, PushStatus
 from shopbid.contracts.keys import identities
 from shopbid.contracts.reasons import Reason
-from shopbid.errors import InputError
 from shopbid_adapters.editor.imports import bid_rows, write_import
 from shopbid_adapters.files.bids import BidsFile, overlaid, write_bids
 from shopbid_adapters.files.cache import Parsed
@@ -57,23 +55,13 @@ class _Exported(Uploads):
 class BidLever:
     def __init__(self, options: FileOptions, state_dir: Path, sources: Sources) -> None:
         self._options, self._pushes_path, self._sources = options, state_dir / "pushes.parquet", sources
-        self._file = BidsFile(options.bids_path)
+        self._file = BidsFile(options.bids_path, state_dir / "cache" / "bids.parquet")
 
     def live(self, today: date) -> pd.DataFrame:
         uploads = self._uploads(today)
         return (
             self._listed_bids().drop(columns="identity") if uploads is None else self._exported_bids(uploads)
         )
-
-    def reading_ahead(self) -> Callable[[], None]:
-        """Work for another thread, which spares `live` the parsing unless the file changes. `live` reports faults."""
-        currency, catalog_ids = self._sources.currency(), self._sources.catalog_ids
-
-        def read() -> None:
-            with suppress(InputError):
-                self._file.read(currency, catalog_ids)
-
-        return read if self._sources.takes_bids and not self._sources.export_file else lambda: None
 
     def publish(self, today: date) -> None:
         if (uploads := self._uploads(today)) and uploads.started:
@@ -89,7 +77,7 @@ class BidLever:
         applied, full = ~refused & ~stale, np.zeros(len(changes), dtype=bool)
         if uploads is None:
             with writing(self._options.output):
-                write_bids(self._options.bids_path, overlaid(live, changes[applied]))
+                self._file.write(overlaid(live, changes[applied]))
         else:
             full[applied] = ~fits(uploads.waiting_groups(), live.iloc[row[applied]])
             applied &= ~full

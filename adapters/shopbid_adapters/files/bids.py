@@ -1,6 +1,7 @@
 """bids.csv: every bid in force. Without an Editor export, it stands for the platform."""
 
 import io
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from shopbid.contracts.files import exists, write_if_changed
+from shopbid.contracts.files import exists, replacing, write_if_changed
 from shopbid.contracts.keys import as_text, identities
 from shopbid.contracts.money import to_micros
 from shopbid.contracts.spreadsheets import amounts, unguarded, write_csv
@@ -31,10 +33,10 @@ _BIDS = Layout(
 
 
 class BidsFile:
-    """A push reads it again in case of an edit, but parses the same contents only once."""
+    """A push reads it again in case of an edit. Only contents that shopbid did not write are parsed, and once."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._digest = path, b""
+    def __init__(self, path: Path, copy_path: Path) -> None:
+        self._path, self._copy_path, self._digest = path, copy_path, b""
         self._bids = pd.DataFrame()
 
     def read(self, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
@@ -46,9 +48,28 @@ class BidsFile:
             )
         kind, data = read_contents(self._path)
         if (digest := sha256(data).digest()) != self._digest:
+            if (written := self._copy(digest)) is not None:
+                return written
             table = item_rows(parse_table(self._path, kind, data, [_BIDS]), catalog_ids)
             self._bids, self._digest = _checked_bids(table, currency, catalog_ids), digest
         return self._bids
+
+    def write(self, bids: pd.DataFrame) -> None:
+        """With their `identity`."""
+        written, data = write_bids(self._path, bids)
+        with suppress(OSError), replacing(self._copy_path) as scratch:
+            table = pa.Table.from_pandas(written, preserve_index=False)
+            table = table.replace_schema_metadata({"of": sha256(data).hexdigest()})
+            pq.write_table(table, scratch, compression="none", use_dictionary=False, write_page_checksum=True)
+
+    def _copy(self, digest: bytes) -> pd.DataFrame | None:
+        with (
+            suppress(OSError, pa.ArrowException, UnicodeDecodeError),
+            pq.ParquetFile(self._copy_path, page_checksum_verification=True) as file,
+        ):
+            if (file.schema_arrow.metadata or {}).get(b"of") == digest.hex().encode():
+                return file.read(use_threads=False).to_pandas(use_threads=False)
+        return None
 
 
 def _checked_bids(table: Table, currency: str | None, catalog_ids: pd.Series) -> pd.DataFrame:
@@ -73,15 +94,18 @@ def _checked_bids(table: Table, currency: str | None, catalog_ids: pd.Series) ->
 
 
 def overlaid(bids: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
-    untouched = ~bids["identity"].isin(identities(changes))
     changed = changes.reindex(columns=BID_COLUMNS).assign(
-        item_id=as_text(changes["item_id"]), placement=lambda frame: as_text(frame["placement"])
+        item_id=as_text(changes["item_id"]),
+        placement=lambda frame: as_text(frame["placement"]),
+        identity=identities(changes),
     )
-    return pd.concat([bids.loc[untouched, BID_COLUMNS], changed], ignore_index=True)
+    untouched = ~bids["identity"].isin(changed["identity"])
+    return pd.concat([bids.loc[untouched, changed.columns], changed], ignore_index=True)
 
 
-def write_bids(path: Path, bids: pd.DataFrame) -> None:
-    bids = bids.loc[bids["bid_micros"] > 0, BID_COLUMNS]
+def write_bids(path: Path, bids: pd.DataFrame) -> tuple[pd.DataFrame, bytes]:
+    """The rows as they were written, and the file's contents."""
+    bids = bids[bids["bid_micros"] > 0]
     # Arrow is quick to sort rows that are nearly in order already.
     keys = {name: bids[name] for name in ("item_id", "placement")}
     bids = bids.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy())
@@ -91,4 +115,6 @@ def write_bids(path: Path, bids: pd.DataFrame) -> None:
     text = io.StringIO()
     write_csv(rows, text)
     # Excel takes a file without a byte-order mark for the system's code page, and would garble such ids.
-    write_if_changed(path, text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))
+    data = text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+    write_if_changed(path, data)
+    return bids, data

@@ -79,13 +79,13 @@ def _clock_time(value: Any) -> Any:
     try:
         return datetime.strptime(str(value), "%H:%M:%S" if str(value).count(":") == 2 else "%H:%M").time()
     except ValueError:
-        raise ValueError("write a time of day like 05:00") from None
+        raise ValueError("is no time of day; write one like 05:00") from None
 
 
 def _iso_date(value: Any) -> Any:
     # pydantic would read 20261127 as seconds since 1970.
     if not isinstance(value, date) and not re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
-        raise ValueError("write a date as year-month-day, like 2026-11-27")
+        raise ValueError("is no date; write it as year-month-day, like 2026-11-27")
     return value
 
 

@@ -1,8 +1,10 @@
 """All that a cycle writes before its push."""
 
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -112,9 +114,11 @@ def commit_plan(
     side.plans.save(run_id, reconciled.numbers, frame)
     if not vetted.worthless:
         side.margins.save_corrections(reconciled.numbers, corrections(inputs.history, vetted.record.history))
-    page = reconciled.levers[ledger.lever].page.grown(0)
-    page.accepted_profit[reconciled.numbers] = memory.profit
-    ledger.save([page])
+    page = reconciled.levers[ledger.lever].page
+    accepted = page.accepted_profit.copy()
+    accepted[reconciled.numbers] = memory.profit
+    if not np.array_equal(accepted, page.accepted_profit, equal_nan=True):
+        ledger.save([replace(page, accepted_profit=accepted)])
     with side.changing_state() as state:
         state.accepted_unmatched_share, state.accepted = memory.unmatched_share, memory.accepted
         state.accepted_campaign_factors = dict(memory.campaign_factors)

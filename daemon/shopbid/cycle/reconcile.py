@@ -55,6 +55,7 @@ def reconcile(
 ) -> Reconciled:
     today, platform = fetched.today, fetched.platform
     registry = store.bids.registry()
+    # Asking that builds the registry's index.
     products = alongside(lambda: build_products(fetched.catalog, config), lambda: registry.identity.is_unique)
     numbers = registry.numbers_of_list(products.table, products.identity)
     pull = reconcile_reports(
