@@ -20,7 +20,9 @@ TODAY = date(2026, 10, 1)
 _REPORT_HEADERS = ["Day", "Item ID", "Impr.", "Clicks", "Cost", "Conversions", "Conv. value"]
 
 
-def write_config(folder: Path, adapter: dict[str, object], strategy: str = "pooled") -> Path:
+def write_config(
+    folder: Path, adapter: dict[str, object], strategy: str = "pooled", **sections: object
+) -> Path:
     config = {
         "mode": "live",
         "account": {"currency": "EUR"},
@@ -31,7 +33,7 @@ def write_config(folder: Path, adapter: dict[str, object], strategy: str = "pool
         "holdout": {"share": 0.1},
     }
     folder.mkdir(exist_ok=True)
-    (folder / "shopbid.yaml").write_text(yaml.safe_dump(config))
+    (folder / "shopbid.yaml").write_text(yaml.safe_dump(config | sections))
     return folder / "shopbid.yaml"
 
 

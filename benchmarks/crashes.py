@@ -13,7 +13,7 @@ STAGES = ("reading or planning", "storing the plan", "during the push", "after t
 def section() -> str:
     rows = []
     for adapter, world in WORLDS.items():
-        for fault, disturb, count in (("SIGKILL", kill, 100), ("no room to write", fill_disk, 15)):
+        for fault, disturb, count in (("SIGKILL", kill, 50), ("no room to write", fill_disk, 10)):
             with TemporaryDirectory() as folder:
                 stages = soak(world, Path(folder), disturb, count, seed=2)
             rows.append([adapter, fault, stages.total(), *(stages[stage] for stage in STAGES)])

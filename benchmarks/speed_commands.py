@@ -15,9 +15,10 @@ from typing import Any
 
 from benchmarks._tools import best_seconds, markdown_table
 
-SHOPS = ((1_000, 90), (14_003, 90), (14_003, 330), (100_000, 90), (140_000, 90), (1_000_000, 90))
+SHOPS = ((1_000, 90), (14_003, 330), (100_000, 90), (1_000_000, 90))
 STRATEGIES = ("pooled", "thesis", "ucb1", "model")
 DAILY = "Daily cycle, `file`"
+_TIERS = ["A", "B", "C"]
 
 
 def _start(folder: Path, *arguments: object) -> subprocess.Popen[bytes]:
@@ -41,9 +42,11 @@ def _apart(work: Callable[..., Any], *arguments: object) -> Any:
 
 
 def _prepare(folder: Path, products: int, days: int) -> Any:
-    from benchmarks._grown_shop import TODAY, grow
+    from benchmarks._grown_shop import TODAY, grow, write_config
 
     grow(folder, products, days)
+    steered = {"name": "mock", "kind": "pmax", "products": products, "target_campaigns": _TIERS}
+    write_config(folder / "steered", steered, tiers={"label": "custom_label_4", "campaigns": _TIERS})
     return TODAY
 
 
@@ -67,7 +70,11 @@ def _recommend_seconds(folder: Path, today: Any, repeats: int) -> dict[str, tupl
 
 def measure(folder: Path, products: int, days: int) -> dict[str, tuple[float, float | None]]:
     today = _apart(_prepare, folder, products, days)
-    mock, files, tomorrow = folder / "mock", folder / "file", today + timedelta(1)
+    (mock, files, steered), tomorrow = (
+        (folder / name for name in ("mock", "file", "steered")),
+        today + timedelta(1),
+    )
+    title = (files / "feed.csv").read_text().rsplit("\n", 2)[1].split(",")[1].strip('"')
     item = (files / "out" / "bids.csv").read_text().rsplit("\n", 2)[1].split(",")[0].strip('"')
     results: dict[str, tuple[float, float | None]] = {}
     for label, place, arguments in (
@@ -76,13 +83,22 @@ def measure(folder: Path, products: int, days: int) -> dict[str, tuple[float, fl
         ("First cycle, `mock`", mock, ["run", "--once", "--date", today]),
         ("Daily cycle, `mock`", mock, ["run", "--once", "--date", tomorrow]),
         ("`plan`", files, ["plan", "--date", tomorrow]),
+        ("`plan --csv`", files, ["plan", "--date", tomorrow, "--csv", folder / "plan"]),
         ("`check`", files, ["check", "--date", tomorrow]),
         ("`show reports`", files, ["show", "reports"]),
         ("`show catalog`", files, ["show", "catalog"]),
         ("`tree`", files, ["tree", "--date", tomorrow]),
         ("`report`", files, ["report"]),
         ("`backup`", files, ["backup", folder / "backup"]),
+        ("`explain` by title", files, ["explain", title]),
         ("`rollback`", files, ["rollback", "--yes"]),
+        ("`release`", files, ["release", "--yes"]),
+        ("`resume`", files, ["resume"]),
+        ("First cycle, tiers", steered, ["run", "--once", "--date", today]),
+        ("Daily cycle, tiers", steered, ["run", "--once", "--date", tomorrow]),
+        ("`report`, tiers", steered, ["report"]),
+        ("`explain --campaign`, tiers", steered, ["explain", "--campaign", _TIERS[0]]),
+        ("`release`, tiers", steered, ["release", "--yes"]),
     ):
         results[label] = _timed(place, *arguments)
     quick = {"`--help`": ["--help"], "`status`": ["status"], "`explain`": ["explain", item]}
@@ -118,7 +134,8 @@ def section() -> str:
 
 Seconds on mock shops of so many products and days, all with recorded bids, with `pooled` and the default limits.
 Each command is a new process, so start-up is included. A first cycle stores the whole history; `mock` also has to
-simulate its shop, and `file` reads one CSV of all days. `approve` is a daily cycle. The last two columns are for a
-million products: the time over that for 100,000, and the peak memory.
+simulate its shop, and `file` reads one CSV of all days. `approve` is a daily cycle. The rows with tiers are for a mock
+Performance Max shop with three tiers and its usual history, whose cycles and `release` include its
+simulation. The last two columns are for a million products: the time over that for 100,000, and the peak memory.
 
 {markdown_table(["", *headers, "Tenfold", "GiB"], rows)}"""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from benchmarks._tools import markdown_table
 
 COMMIT = "5769653"
-REPEATS = {1_000: 7, 1_000_000: 1}
+REPEATS = {1_000: 7, 1_000_000: 3}
 DAYS = 90
 ROOT = Path(__file__).parent.parent
 _GROW = """
@@ -70,7 +70,10 @@ def measure(folder: Path, codes: list[Path], products: int, repeats: int) -> lis
             shutil.rmtree(shop / name, ignore_errors=True)
             shutil.copytree(shop / f"{name}-before", shop / name)
         costs[code].append(_python(code, shop, *cycle, today + timedelta(1))[0])
-    return [Cost(*map(min, zip(*each, strict=True))) for each in costs.values()]
+    return [
+        Cost(*map(min, zip(*each, strict=True)))._replace(peak_gib=max(run.peak_gib for run in each))
+        for each in costs.values()
+    ]
 
 
 def section() -> str:
@@ -88,7 +91,7 @@ def section() -> str:
     return f"""## The daily cycle beside commit {COMMIT}
 
 `shopbid run --once` with the `file` adapter, start-up included, on a day that brings one new report. The shops have
-{DAYS} days of reports and recorded bids, and each version has run the day before. The versions take turns, and the
-small shop's figures are the best of {REPEATS[1_000]}.
+{DAYS} days of reports and recorded bids, and each version has run the day before. The versions take turns, and each
+time is the best of {REPEATS[1_000]} runs for the small shop, and of {REPEATS[1_000_000]} for the large one. Peak memory is the highest.
 
 {markdown_table(["Products", "", f"Commit {COMMIT}", "Now", "Ratio"], rows)}"""
