@@ -92,6 +92,7 @@ def section() -> str:
 
 `shopbid run --once` with the `file` adapter, start-up included, on a day that brings one new report. The shops have
 {DAYS} days of reports and recorded bids, and each version has run the day before. The versions take turns, and each
-time is the best of {REPEATS[1_000]} runs for the small shop, and of {REPEATS[1_000_000]} for the large one. Peak memory is the highest.
+time is the best of {REPEATS[1_000]} runs for the small shop, and of {REPEATS[1_000_000]} for the large one.
+Peak memory is the highest.
 
 {markdown_table(["Products", "", f"Commit {COMMIT}", "Now", "Ratio"], rows)}"""
