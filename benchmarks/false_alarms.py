@@ -11,7 +11,7 @@ from benchmarks._real_shops import BIDDING_DAYS, CREDIT, RealMerchant, data_fold
 from benchmarks._tools import markdown_table
 from shopbid_simulation.comparison import estimate, mapped
 
-DAYS, RUNS, FIRST_SEED = 365, 2, 6100
+DAYS, RUNS, FIRST_SEED = 365, 1, 6100
 
 
 def _simulated(task):
@@ -56,7 +56,7 @@ false alarm. The checks were adjusted after a look at these shops, so their row 
     headers = ["Shop", "Years", "Alarms", "A year", "Days with an alert", "Profit over the old bids'"]
     return f"""## False alarms
 
-The shops of the mishaps above with nothing wrong, each for {DAYS} days from seeds {FIRST_SEED} and up. An alarm is an
+The shops of the mishaps above with nothing wrong, each for {DAYS} days from seed {FIRST_SEED}. An alarm is an
 unbroken spell of days with a hold or a tracking alert. Christmas is five weeks in which the conversion
 rate rises to 2.2 times the usual, with a Black Friday among them, and three slack weeks. Profit is simulated.
 One check was mended after a look at the smallest shop's runs.

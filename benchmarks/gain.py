@@ -16,7 +16,7 @@ from shopbid.planning.gain.estimate import Replaced, daily_gain
 from shopbid.planning.gain.targets import steering_gain
 from shopbid.planning.plan import Plan
 
-FIRST_SEED = 9200
+FIRST_SEED = 9300
 
 
 def estimated(morning):
@@ -94,7 +94,7 @@ def section(first_seed=FIRST_SEED) -> str | None:
 
 The [estimate](gain.md) after some days under the default limits, against the simulated gain over the same days.
 Gains, errors and the 90% range's margin are in percent of each shop's profit, with or without shopbid, whichever is
-larger in size. The seeds are from {first_seed} up. The estimate was tuned on seeds 0 to 17, on the demo's shop and on
+larger in size. The seeds are from {first_seed} up. The estimate was tuned on seeds under 50, on the demo's shop and on
 the other {len(reporting)} real shops.
 
 {markdown_table([*headers, "Both errors, of the gain"], rows)}

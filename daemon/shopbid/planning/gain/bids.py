@@ -39,7 +39,7 @@ _FORECAST_SD = 0.3
 _USUAL_CLICK_SLOPE, _USUAL_COST_SLOPE, _UNFITTED_DOUBT = 0.7, 1.5, 2
 # A bid is cut where its curve seems too flat, and raised where it seems too steep. The slope's log is moved
 # back by this much, over this reach in the log of the clicks.
-_CUT_CURSE, _RAISE_CURSE, _FITTED_REACH = 0.25, 0.1, 1.0
+_CUT_CURSE, _RAISE_CURSE, _FITTED_REACH = 0.35, 0.1, 1.0
 # The products that seem steepest for what they earn are raised most, so only this much of a slope's log counts
 # as the product's own.
 _OWN_SLOPE_SHARE = 0.3
