@@ -9,6 +9,8 @@ from tempfile import gettempdir
 
 from filelock import FileLock
 
+from shopbid.logs import configure_logging
+
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 
@@ -21,6 +23,7 @@ def write_section(name: str, text: str) -> None:
 
 
 def main() -> None:
+    configure_logging("warning")
     modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
     for name in sys.argv[1:] or [name for name in modules if not name.startswith("_")]:
         text = importlib.import_module(f"benchmarks.{name}").section()

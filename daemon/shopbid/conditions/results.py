@@ -79,11 +79,8 @@ def _spend(account: AccountSummary, side: AccountSummary, subject: str, ads: str
     if not (usual and usual.cost > 0):
         # A side that has only just begun to spend adds all of that to what the other costs.
         other = account if subject else account.steered
-        usual, whose, factor = (
-            other and other.usual_day,
-            "a usual day of the whole account",
-            _SPIKE_FACTOR - 1,
-        )
+        usual = other.usual_day if other else None
+        whose, factor = "a usual day of the whole account", _SPIKE_FACTOR - 1
     if not (usual and usual.cost > 0):
         return
     cause = (

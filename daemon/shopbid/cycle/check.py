@@ -133,7 +133,7 @@ def _month(history: History, products: Products, digits: int, whose: str) -> Ite
     days = np.flatnonzero(history.covered)[-_MONTH_DAYS:]
     rows, month = history.rows, history.rows_from(days[0])
     orders, revenue, cost = (
-        each[month].sum() for each in (rows.conversions, rows.conversion_value, rows.cost)
+        float(each[month].sum()) for each in (rows.conversions, rows.conversion_value, rows.cost)
     )
     yield Finding(
         "ok" if orders else "warning",
@@ -143,7 +143,7 @@ def _month(history: History, products: Products, digits: int, whose: str) -> Ite
     )
     if not revenue:
         return
-    share = rows.gross_profit[month].sum() / revenue
+    share = float(rows.gross_profit[month].sum()) / revenue
     profit = share * revenue - cost
     break_even = f"the break-even ROAS is {percent(1 / share)}" if share > 0 else "no ROAS breaks even"
     yield Finding(

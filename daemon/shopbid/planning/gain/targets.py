@@ -102,12 +102,16 @@ def steering_gain(
     total, lost = gain(usual), _move_cost(plan, inputs, len(window(history)))
     # The predictions err together, and each campaign misses its target in a way of its own.
     of_predictions = np.bincount(cells.campaign, filled_in * extra)
+    # A sale counts for its own day, and raises the level of all predictions.
+    per_sale = (
+        heard * extra + ratio(of_predictions.sum(), cells.gross_profit.sum(), 0)
+    ) * cells.all_value_factor
     variance = (
         sum(
             paired_doubt(gain(usual._replace(**{name: low})), gain(usual._replace(**{name: high})), total)
             for name, (low, high) in _DOUBTS.items()
         )
-        + cells.luck @ (heard * extra) ** 2
+        + cells.luck @ per_sale**2
         + _PREDICTION_SD**2 * (of_predictions.sum() ** 2 + of_predictions @ of_predictions)
         + (_MOVE_COST_SD * lost) ** 2
     )
