@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from shopbid.contracts.files import exists, replacing, write_if_changed
+from shopbid.contracts.files import exists, write_if_changed
 from shopbid.contracts.keys import as_text, identities
 from shopbid.contracts.money import to_micros
 from shopbid.contracts.spreadsheets import amounts, unguarded, write_csv
@@ -57,10 +57,19 @@ class BidsFile:
     def write(self, bids: pd.DataFrame) -> None:
         """With their `identity`."""
         written, data = write_bids(self._path, bids)
-        with suppress(OSError), replacing(self._copy_path) as scratch:
+        # It has checksums, so it need not be flushed.
+        with suppress(OSError):
+            self._copy_path.parent.mkdir(parents=True, exist_ok=True)
             table = pa.Table.from_pandas(written, preserve_index=False)
             table = table.replace_schema_metadata({"of": sha256(data).hexdigest()})
-            pq.write_table(table, scratch, compression="none", use_dictionary=False, write_page_checksum=True)
+            pq.write_table(
+                table,
+                self._copy_path,
+                compression="none",
+                use_dictionary=False,
+                write_statistics=False,
+                write_page_checksum=True,
+            )
 
     def _copy(self, digest: bytes) -> pd.DataFrame | None:
         with (
@@ -109,7 +118,10 @@ def write_bids(path: Path, bids: pd.DataFrame) -> tuple[pd.DataFrame, bytes]:
     # Arrow is quick to sort rows that are nearly in order already.
     keys = {name: bids[name] for name in ("item_id", "placement")}
     bids = bids.take(pc.sort_indices(pa.table(keys), [(name, "ascending") for name in keys]).to_numpy())
-    rows = pd.DataFrame({"item_id": bids["item_id"], "bid": amounts(bids["bid_micros"])})
+    # Few bids differ, and a category's texts are checked only once each.
+    place, distinct = pd.factorize(bids["bid_micros"])
+    texts = pd.Categorical.from_codes(place, pd.Index(amounts(pd.Series(distinct))))
+    rows = pd.DataFrame({"item_id": bids["item_id"], "bid": texts})
     if (bids["placement"] != "").any():
         rows["placement"] = bids["placement"]
     text = io.StringIO()

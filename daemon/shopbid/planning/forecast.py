@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shopbid.contracts.arrays import Floats, ratio
+from shopbid.contracts.arrays import Floats, Ints, ratio
 from shopbid.contracts.record import Record
 from shopbid.contracts.strategy import Forecast, Outcome
 from shopbid.errors import StrategyError, cause_of
@@ -99,6 +99,7 @@ class ShopForecast:
             raise _failed(error) from error
 
     def _uncorrected(self, bids: Floats) -> Outcome:
+        """A strategy's forecast may change the `bids`."""
         if self.of_strategy is None:
             rise = bids / self.recent_bids
             clicks, cost, conversions = self.recent
@@ -110,12 +111,16 @@ class ShopForecast:
             expected = self._checked(self.of_strategy, bids)
         # These arrays are new, so they may be changed in place.
         for values in expected:
-            values[~self.record.products.eligible] = 0
+            values[self._ineligible] = 0
         return expected
+
+    @cached_property
+    def _ineligible(self) -> Ints:
+        return np.flatnonzero(~self.record.products.eligible)
 
     def _checked(self, forecast: Forecast, bids: Floats) -> Outcome:
         try:
-            expected = np.array(forecast.at(bids.copy()), dtype=float).reshape(3, len(bids))
+            expected = np.array(forecast.at(bids), dtype=float).reshape(3, len(bids))
         except Exception as error:
             raise _failed(error) from error
         if np.isfinite(expected.sum()) and expected.min(initial=0) >= 0:
@@ -132,7 +137,7 @@ class ShopForecast:
         if not len(self._days):
             return 1.0, 1.0, 1.0
         serving = self.record.products.eligible
-        expected = self._uncorrected(self.recent_bids)
+        expected = self._uncorrected(self.recent_bids.copy())
         expected_clicks = expected.clicks.sum() * len(self._days)
         clicks = self.recent.clicks[serving].sum() * len(self._days)
         traffic = float((clicks + _PRIOR_CLICKS) / (expected_clicks + _PRIOR_CLICKS))

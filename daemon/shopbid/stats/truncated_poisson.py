@@ -122,16 +122,20 @@ def _newton_step(rows: _Rows, excess: Floats, line: Floats) -> tuple[Floats, Flo
     x = rows.predictor
     if line[1].any():
         mean, variance, log_chance_of_one = _distribution(rows.spread(line[0]) + rows.spread(line[1]) * x)
+        weighted_x = variance * x
+        terms = log_chance_of_one, mean, mean * x, variance, weighted_x, weighted_x * x
+        sums = np.array(list(map(rows.sum, terms)))
     else:
         # On the level line where every fit starts, a group's rows are all alike.
-        mean, variance, log_chance_of_one = map(rows.spread, _distribution(line[0]))
-    likelihood = (excess * line).sum(axis=0) + rows.sum(log_chance_of_one)
-    weighted_x = variance * x
-    weight = rows.sum(variance)
-    mean_x = rows.sum(weighted_x) / weight
-    information = rows.sum(weighted_x * x) - weight * mean_x**2
-    level_score = excess[0] + rows.sizes - rows.sum(mean)
-    slope_score = -rows.sum(mean * x) - mean_x * level_score
+        mean, variance, log_chance_of_one = _distribution(line[0])
+        sums = np.array([log_chance_of_one, mean, mean, variance, variance, variance])
+        sums *= np.array([rows.sizes, rows.sizes, -excess[1], rows.sizes, -excess[1], rows.sum(x * x)])
+    log_chances, expected, expected_x, weight, sum_x, sum_xx = sums
+    likelihood = (excess * line).sum(axis=0) + log_chances
+    mean_x = sum_x / weight
+    information = sum_xx - weight * mean_x**2
+    level_score = excess[0] + rows.sizes - expected
+    slope_score = -expected_x - mean_x * level_score
     slope_step = slope_score / information
     step = np.array([level_score / weight - mean_x * slope_step, slope_step])
     return likelihood, step, np.sqrt(level_score**2 / weight + slope_score * slope_step), information**-0.5

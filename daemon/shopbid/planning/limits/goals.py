@@ -96,7 +96,8 @@ class BidSide:
         return self._scaled(np.minimum(share, 1))
 
     def best(self, level: float) -> Floats:
-        return self._scaled(ratio(level**self._bid_elasticity, self._boost_factor, 1))
+        factor = level**self._bid_elasticity
+        return self._scaled(factor if self._draft.boost is None else ratio(factor, self._boost_factor, 1))
 
     def use(self, settings: Floats) -> Use:
         _, cost, conversions = self._forecast.at(settings)
