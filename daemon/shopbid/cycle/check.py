@@ -106,8 +106,8 @@ def _signals(history: History) -> Finding:
         "click share": (seen.click_share > 0).any(axis=0).sum(),
         "bid simulations": len(np.unique(history.simulations.product)),
     }
-    listed = ", ".join(f"{name} for {count:,}" for name, count in counts.items() if count)
-    if not listed:
+    listed = ", ".join(f"{name} for {f'{count:,}' if count else 'none'}" for name, count in counts.items())
+    if not any(counts.values()):
         return Finding(
             "ok", "Optional signals: none. Impression shares and bid simulations help, but are not needed."
         )
