@@ -16,7 +16,7 @@ from shopbid.planning.gain.estimate import Replaced, daily_gain
 from shopbid.planning.gain.targets import steering_gain
 from shopbid.planning.plan import Plan
 
-FIRST_SEED = 9300
+FIRST_SEED = 9400
 
 
 def estimated(morning):

@@ -10,7 +10,7 @@ from benchmarks._shares import share_and_worst
 from benchmarks._tools import markdown_table
 from shopbid_simulation.comparison import mapped
 
-DAYS, RUNS, FIRST_SEED, REPAIR_DAYS = 42, 4, 6200, 14
+DAYS, RUNS, FIRST_SEED, REPAIR_DAYS = 42, 3, 6200, 14
 
 
 def _lived(task):

@@ -37,6 +37,8 @@ _RATE_SLOPE_SD = 0.05
 _FORECAST_SD = 0.3
 # Without a forecast: how clicks and cost usually follow the bid, and how much wider that makes the range.
 _USUAL_CLICK_SLOPE, _USUAL_COST_SLOPE, _UNFITTED_DOUBT = 0.7, 1.5, 2
+# Curves also err in ways that none of these doubts describes.
+_UNMODELLED_DOUBT = 1.2
 # A bid is cut where its curve seems too flat, and raised where it seems too steep. The slope's log is moved
 # back by this much, over this reach in the log of the clicks.
 _CUT_CURSE, _RAISE_CURSE, _FITTED_REACH = 0.35, 0.1, 1.0
@@ -99,7 +101,7 @@ def bid_gain(plan: Plan, replaced: Replaced) -> SideGain | None:
         + (_FORECAST_SD * by_product(cells.filled_in * extra).sum()) ** 2
         + (1 - 1 / weight) @ gain[: len(products)] ** 2
     )
-    return SideGain(counted, float(gain.sum()), float(variance))
+    return SideGain(counted, float(gain.sum()), float(variance) * _UNMODELLED_DOUBT**2)
 
 
 def _with_pooled_slopes(cells: _Cells) -> Outcome:
