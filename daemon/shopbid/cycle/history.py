@@ -14,7 +14,6 @@ from shopbid.contracts.arrays import Bools, Floats, Ints
 from shopbid.contracts.columns import CART_COLUMNS
 from shopbid.contracts.keys import campaign_hashes, campaign_keys, text_hashes
 from shopbid.contracts.record import History
-from shopbid.contracts.threads import each_in_threads
 from shopbid.cycle.bids_in_force import BidsInForce, blend_late_pushes
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.cycle.signals import with_stored_signals
@@ -24,7 +23,6 @@ from shopbid.planning.holds.shifts import STRETCH_DAYS
 from shopbid.planning.inputs import BUDGET_DAYS
 from shopbid.planning.moves import Moves
 from shopbid.planning.steering.inputs import item_history
-from shopbid.store.parquet import Columns
 from shopbid.store.reports import by_product
 from shopbid.store.sides import SideStore
 from shopbid.store.store import Store
@@ -158,20 +156,15 @@ def report_rows(
     order_costs = None
     if side.margins.has_term("order_cost"):
         order_costs = side.margins.term("order_cost", days, np.full_like(todays_share, np.nan))
-
-    def read(day: date) -> tuple[Columns, list[str]]:
-        pulled = reconciled.pull.days.get(day)
+    for day, share in zip(days, side.margins.shares(days, todays_share), strict=True):
+        index, pulled = (day - days[0]).days, reconciled.pull.days.get(day)
         if number_campaigns:
-            return (
+            rows, names = (
                 side.reports.read_by_campaign(day) if pulled is None else (pulled, reconciled.pull.campaigns)
             )
-        return side.reports.read(day) if pulled is None else by_product(pulled, learned_columns(pulled)), []
-
-    shares = side.margins.shares(days, todays_share)
-    for day, (rows, names), share in zip(days, each_in_threads(read, days), shares, strict=True):
-        index = (day - days[0]).days
-        if number_campaigns:
             rows = rows | {"campaign": number_campaigns(rows["campaign"], names)}
+        else:
+            rows = side.reports.read(day) if pulled is None else by_product(pulled, learned_columns(pulled))
         if order_costs:
             rows["order_cost"] = next(order_costs)[rows["product"]]
         rows["share"], rows["product"] = share[rows["product"]], column[rows["product"]]

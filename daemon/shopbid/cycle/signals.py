@@ -8,7 +8,6 @@ import numpy as np
 from shopbid.contracts.arrays import Bools, Ints
 from shopbid.contracts.record import History
 from shopbid.contracts.signals import SIGNAL_DAYS, SIMULATION_DAYS, optional_signal
-from shopbid.contracts.threads import each_in_threads
 from shopbid.cycle.reconcile import Reconciled
 from shopbid.planning.history import Rows
 from shopbid.planning.moves import Lineage
@@ -49,9 +48,8 @@ def _gathered(
 ) -> Rows:
     """The wanted products' rows of the last days, with NaN in a column that a day lacks."""
     parts: list[Rows] = []
-    days = range(max(history.days - day_count, 0), history.days)
-    for index, rows in zip(days, each_in_threads(read, list(map(history.date_of, days))), strict=True):
-        if rows:
+    for index in range(max(history.days - day_count, 0), history.days):
+        if rows := read(history.date_of(index)):
             used = np.flatnonzero(wanted[rows["product"]])
             part = {
                 name: values[used].astype(np.float32) for name, values in rows.items() if name != "product"
