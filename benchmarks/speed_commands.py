@@ -26,11 +26,11 @@ def _start(folder: Path, *arguments: object) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
 
-def _timed(folder: Path, *arguments: object) -> tuple[float, float]:
+def _timed(folder: Path, *arguments: object, refusal: int = 0) -> tuple[float, float]:
     """Seconds, start-up included, and peak GiB."""
     started = time.perf_counter()
     _, status, usage = wait4(_start(folder, *arguments).pid, 0)
-    if code := waitstatus_to_exitcode(status):
+    if (code := waitstatus_to_exitcode(status)) not in (0, refusal):
         raise RuntimeError(f"shopbid {arguments} exited with {code}")
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
 
@@ -90,9 +90,7 @@ def measure(folder: Path, products: int, days: int) -> dict[str, tuple[float, fl
         ("`tree`", files, ["tree", "--date", tomorrow]),
         ("`report`", files, ["report"]),
         ("`backup`", files, ["backup", folder / "backup"]),
-        ("`explain` by title", files, ["explain", title]),
         ("`rollback`", files, ["rollback", "--yes"]),
-        ("`release`", files, ["release", "--yes"]),
         ("`resume`", files, ["resume"]),
         ("First cycle, tiers", steered, ["run", "--once", "--date", today]),
         ("Daily cycle, tiers", steered, ["run", "--once", "--date", tomorrow]),
@@ -101,6 +99,8 @@ def measure(folder: Path, products: int, days: int) -> dict[str, tuple[float, fl
         ("`release`, tiers", steered, ["release", "--yes"]),
     ):
         results[label] = _timed(place, *arguments)
+    # Products that share the title are listed, with the exit code of bad input.
+    results["`explain` by title"] = _timed(files, "explain", title, refusal=2)
     quick = {"`--help`": ["--help"], "`status`": ["status"], "`explain`": ["explain", item]}
     results |= {label: min(_timed(mock, *arguments) for _ in range(3)) for label, arguments in quick.items()}
     for label in ("`status`", "`explain`"):

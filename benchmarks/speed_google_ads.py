@@ -28,7 +28,9 @@ _SIZES = (1_000, 14_003, 140_000, 1_000_000)
 def _last_answer(fake: FakeGoogleAds, resource: str) -> list[bytes]:
     """To be canned: the server then only sends bytes, so that the time measured is the client's."""
     query = next(
-        query for query in reversed(fake.queries) if query.resource == resource and not query.reads_shares
+        query
+        for query in reversed(fake.queries)
+        if query.resource == resource and not (query.reads_shares or query.reads_carts)
     )
     return answer(fake.account, query, _BATCH_ROWS, bare_others=False)
 

@@ -245,7 +245,8 @@ class FakeGoogleAds:
             self.before_search(query)
             with self._lock:
                 self._show_stale_trees()
-                canned = not (query.reads_modifiers or query.reads_shares) and self.canned.get(query.resource)
+                is_extra = query.reads_modifiers or query.reads_shares or query.reads_carts
+                canned = not is_extra and self.canned.get(query.resource)
                 batches = canned or answer(self.account, query, self.batch_size, self.bare_others)
             for batch in batches:
                 yield batch
